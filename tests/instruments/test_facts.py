@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ovarisk.clinical.examination import FINDINGS
-from ovarisk.clinical.rules import CONTRADICTIONS, broken
+from ovarisk.clinical.rules import CONTRADICTIONS, Choices, broken
 from ovarisk.instruments.facts import Facts
 from ovarisk.instruments.tool import Tool
 from tests.patients import SHIPPED, checked, random_examinations
@@ -50,12 +50,12 @@ def test_an_answer_holds_however_the_open_questions_are_answered(tool):
 def test_columns_give_what_each_patient_gets_and_only_declared_inputs_are_read(tool):
     columns = {name: column_of(name) for name in (*tool.inputs, *tool.optional_inputs)}
     numbers, missing = tool.answers(columns)
-    positions = {
-        name: np.array([-1 if value is None else FINDINGS[name].answers.index(value) for value in column])
+    choices = {
+        name: Choices(np.array([-1 if value is None else answers.index(value) for value in column]), answers)
         for name, column in columns.items()
-        if FINDINGS[name].choices
+        if (answers := list(FINDINGS[name].choices))
     }
-    np.testing.assert_equal(tool.answers(Facts(columns, positions)), (numbers, missing))
+    np.testing.assert_equal(tool.answers(Facts(columns, choices)), (numbers, missing))
     cautions = tool.column_cautions(columns)
     for row, values in enumerate(PATIENTS):
         assert {name for name in missing if missing[name][row]} == set(tool.missing(values))

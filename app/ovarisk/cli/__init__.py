@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import os
 import sys
 import traceback
 from argparse import ArgumentParser, Namespace
@@ -12,6 +11,7 @@ from importlib import import_module
 from types import ModuleType
 
 from ovarisk import __version__
+from ovarisk.allocator import return_freed_memory, reuse_freed_memory
 from ovarisk.cli.process import (
     Terminated,
     drop_what_cannot_be_written,
@@ -69,9 +69,9 @@ def _parse(argv: Sequence[str]) -> Namespace:
         # Only the chosen command is imported: the others' libraries take seconds to load.
         if name in argv[:1]:
             if name in ("validate", "recalibrate"):
-                # Otherwise polars keeps what it frees, and a million patients pass 500 MB (benchmarks/validation.py).
-                # A parent process that uses polars has set this already, so it is replaced.
-                os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:0,muzzy_decay_ms:0"
+                return_freed_memory()
+            elif name != "serve":
+                reuse_freed_memory()
             module = _imported(f"{__name__}.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)

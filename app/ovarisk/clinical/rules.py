@@ -5,6 +5,7 @@ A rule is silent while one of its fields is unknown.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any
 
@@ -42,6 +43,17 @@ class Rule:
         self.read = itemgetter(*problem.fields)
 
 
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """A column of choices by their positions, with -1 for unknown. It compares as its texts would, far more quickly."""
+
+    positions: NDArray[np.integer]
+    choices: Sequence[str]
+
+    def __eq__(self, choice: Any) -> Any:
+        return self.positions == self.choices.index(choice)
+
+
 def broken(rules: Iterable[Rule], values: Mapping[str, Any]) -> list[Problem]:
     """The problems that these rules find in one patient's values, which hold every field."""
     return [rule.problem for rule in broken_rules(rules, values)]
@@ -57,7 +69,9 @@ def broken_rules(rules: Iterable[Rule], values: Mapping[str, Any]) -> list[Rule]
     ]
 
 
-def broken_rows(rules: Iterable[Rule], columns: Mapping[str, NDArray[Any]]) -> dict[Problem, NDArray[np.bool_]]:
+def broken_rows(
+    rules: Iterable[Rule], columns: Mapping[str, NDArray[Any] | Choices]
+) -> dict[Problem, NDArray[np.bool_]]:
     """The same for columns, of which any can be absent: each problem with its rows."""
     found = {}
     for rule in rules:
@@ -68,8 +82,10 @@ def broken_rows(rules: Iterable[Rule], columns: Mapping[str, NDArray[Any]]) -> d
     return found
 
 
-def known(column: NDArray[Any]) -> NDArray[np.bool_]:
+def known(column: NDArray[Any] | Choices) -> NDArray[np.bool_]:
     """The rows of a column that have a value."""
+    if isinstance(column, Choices):
+        return column.positions >= 0
     rows: NDArray[np.bool_] = np.not_equal(column, np.array(None)) if column.dtype.kind in "OU" else ~np.isnan(column)
     return rows
 

@@ -9,10 +9,9 @@ from operator import or_
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ovarisk.clinical.examination import FINDINGS, SOLID
-from ovarisk.clinical.rules import known
+from ovarisk.clinical.examination import SOLID
+from ovarisk.clinical.rules import Choices, known
 from ovarisk.scoring.maths import Values
 
 MORPHOLOGY = ("tumour_type", SOLID, "entirely_solid", "papillations", "more_than_10_locules", "two_locules")
@@ -75,14 +74,13 @@ def _maybe(yes: Truth, no: Truth, first: Maybe, second: Maybe = ALWAYS) -> Maybe
 class Facts(dict[str, Any]):
     """One patient's checked values, or columns of them, and statements about these. Never change it.
 
-    Hand the same one to several tools, and they share their work. A column of choices is quicker to compare by its
-    `positions` in the field's choices, with -1 for unknown.
+    Hand the same one to several tools, and they share their work. `choices` stand in for those fields' columns.
     """
 
-    def __init__(self, values: Values, positions: Mapping[str, NDArray[np.integer]] = {}) -> None:
+    def __init__(self, values: Values, choices: Mapping[str, Choices] = {}) -> None:
         super().__init__(values)
-        self._positions = positions
-        self._choices: dict[tuple[str, str], Truth] = {}
+        self._choices = choices
+        self._compared: dict[tuple[str, str], Truth] = {}
         self.worked_out: dict[str, Any] = {}
         """Where tools keep what they need more than once."""
         self._known: dict[str, Truth] = {}
@@ -109,17 +107,15 @@ class Facts(dict[str, Any]):
         if not isinstance(value, np.ndarray):
             return ALWAYS if holds(value) else NEVER
         if field not in self._known:
-            rows = self._positions[field] >= 0 if field in self._positions else known(value)
+            rows = known(self._choices.get(field, value))
             self._known[field] = True if rows.all() else rows
         rows, yes = self._known[field], holds(value)
         return Maybe(yes, ~yes) if rows is True else Maybe(yes & rows, ~yes & rows, {field: ~rows})
 
     def _is(self, field: str, choice: str) -> Truth:
-        if field in self._positions:
-            return self._positions[field] == FINDINGS[field].answers.index(choice)
-        if (field, choice) not in self._choices:
-            self._choices[field, choice] = self[field] == choice
-        return self._choices[field, choice]
+        if (field, choice) not in self._compared:
+            self._compared[field, choice] = self._choices.get(field, self[field]) == choice
+        return self._compared[field, choice]
 
     @cached_property
     def solid_part(self) -> Maybe:

@@ -16,6 +16,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ovarisk.clinical.findings import Finding, Unit, other_variable
+from ovarisk.clinical.rules import Choices
 from ovarisk.clinical.typed import (
     THOUSANDS_OR_DECIMALS,
     YES_NO_WORDS,
@@ -57,8 +58,8 @@ class Column:
     """Floats, with yes as 1 and no as 0; or text. Unknown and refused cells are NaN, or None among text."""
     refusals: Flags = field(default_factory=dict)
     warnings: Flags = field(default_factory=dict)
-    positions: NDArray[np.int8] | None = None
-    """Of a choice among the finding's choices, with -1 for unknown: tools compare these far quicker than texts."""
+    choices: Choices | None = None
+    """The same values, if the finding has choices."""
 
 
 def given_texts(table: Table, name: str) -> pl.Series:
@@ -213,7 +214,8 @@ def _read_answers(table: Table, name: str, finding: Finding, meanings: Mapping[s
     if not finding.choices:
         return column
     positions = np.where(np.isnan(column.values), -1, column.values).astype(np.int8)
-    return replace(column, values=np.array([*answers, None], object).take(positions), positions=positions)
+    texts = np.array([*answers, None], object).take(positions)
+    return replace(column, values=texts, choices=Choices(positions, answers))
 
 
 def _equals(cells: pl.Series, cell: Any) -> Mask:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ovarisk.clinical.examination import FINDINGS, HIGHEST_COUNTS, LESION, SOLID
 from ovarisk.clinical.findings import Finding
-from ovarisk.clinical.rules import CONTRADICTIONS, broken_rows, known
+from ovarisk.clinical.rules import CONTRADICTIONS, Choices, broken_rows, known
 from ovarisk.clinical.typed import may_lack_its_unit
 from ovarisk.clinical.warning_rules import WARNINGS
 from ovarisk.cohorts.columns.cells import Column, read_column
@@ -74,8 +74,9 @@ def check_rows(
     binding = {name: finding for name, finding in findings.items() if name in wanted}
     # A model's own variable is no field, even if it has the name of one.
     fields = {name: values for name, values in columns.items() if name not in variables}
+    choices = {name: own for name in fields if (own := read[name].choices) is not None}
 
-    refusals, warnings, refused = _judge_rows(table, layout, read, fields, binding.keys())
+    refusals, warnings, refused = _judge_rows(table, layout, read, fields, choices, binding.keys())
     file_problems = coding_problems(table, layout, binding, columns)
     file_problems += values_on_other_rows(table, layout, _only(fields, binding))
     file_problems += second_table(table, layout, fields)
@@ -87,25 +88,31 @@ def check_rows(
     if refusals:
         for values in columns.values():
             values[refused] = None
-    positions = {name: np.where(refused, -1, own) for name in fields if (own := read[name].positions) is not None}
-    facts = Facts(columns, positions)
+        for own in choices.values():
+            own.positions[refused] = -1
+    facts = Facts(columns, choices)
     return Examinations(facts, refusals, warnings, refused, layout, file_problems, unknown_words, sizes)
 
 
 def _judge_rows(
-    table: Table, layout: Layout, read: Mapping[str, Column], fields: Columns, binding: Set[str]
+    table: Table,
+    layout: Layout,
+    read: Mapping[str, Column],
+    fields: Columns,
+    choices: Mapping[str, Choices],
+    binding: Set[str],
 ) -> tuple[Flags, Flags, Mask]:
     """Refusals, warnings and the refused rows. As for one patient, contradictions come once each field is valid."""
-    cells = [read[name] for name in binding]
+    cells, compared = [read[name] for name in binding], {**fields, **choices}
     across_cells = _mixed_units(table, layout, fields), continued_rows(table, layout, _only(fields, binding))
     aligned = ~any_of(table.refusals.values(), len(table))
     refusals = table.refusals | merged(*(own.refusals for own in cells), *across_cells, among=aligned)
-    contradictions = merged(broken_rows(CONTRADICTIONS, fields), among=~any_of(refusals.values(), len(table)))
+    contradictions = merged(broken_rows(CONTRADICTIONS, compared), among=~any_of(refusals.values(), len(table)))
     refusals |= {problem: rows for problem, rows in contradictions.items() if binding >= set(problem.fields)}
     refused = any_of(refusals.values(), len(table))
     # A yes that cannot be read may be the one that forbids reassurance, as a pregnancy does.
     unread = [read[name].refusals for name in read if name not in binding and FINDINGS[name].kind == "yes_no"]
-    doubts = *(own.warnings for own in cells), *unread, contradictions, broken_rows(WARNINGS, fields)
+    doubts = *(own.warnings for own in cells), *unread, contradictions, broken_rows(WARNINGS, compared)
     unused = unused_values(table, layout, _only(fields, binding))
     return refusals, merged(table.warnings, *doubts, unused, among=~refused), refused
 
@@ -153,10 +160,7 @@ def _mixed_units(table: Table, layout: Layout, columns: Columns) -> Flags:
         rows = may_lack_its_unit(bare, columns[LESION], columns[SOLID])
         if table.frame[layout.columns[other]].dtype.is_numeric() or not rows.any():
             continue
-        beside = as_text(table.frame[layout.columns[other]])
-        if not (in_centimetres := beside.str.contains("(?i)cm")).any():
-            continue
-        is_bare = ~as_text(table.frame[layout.columns[bare]]).str.contains("(?i)m")
-        rows &= (in_centimetres & is_bare).fill_null(False).to_numpy()
+        beside, own = (as_text(table.frame[layout.columns[field]].filter(rows)) for field in (other, bare))
+        rows[rows] = (beside.str.contains("(?i)cm") & ~own.str.contains("(?i)m")).fill_null(False).to_numpy()
         flags[Problem("files.columns.mixed_units", other, bare)] = rows
     return flags

@@ -85,12 +85,11 @@ def _tables(text: io.TextIOWrapper, options: ReadOptions) -> Iterator[Table]:
     def next_line() -> str:
         return _within_line_limit(text.readline(_LONGEST_LINE + 1))
 
-    def next_block(part: int = _PART) -> str:
-        sizes = (min(left, part) for left in range(_CHARACTERS_AT_ONCE, 0, -part))
+    def next_block() -> str:
+        sizes = (min(left, _PART) for left in range(_CHARACTERS_AT_ONCE, 0, -_PART))
         return _within_line_limit("".join([*map(text.read, sizes), next_line()]))
 
-    # The first in one part: once glibc has freed so large a buffer it reuses memory, which a fit gains a tenth by.
-    block, searched = next_block(_CHARACTERS_AT_ONCE).removeprefix("\ufeff"), rows_to_search(options.header_row)
+    block, searched = next_block().removeprefix("\ufeff"), rows_to_search(options.header_row)
     sample = [line[0] for line in islice(_LINE.finditer(block), 2 * searched)]
     if "\0" in "".join(sample[:1]):
         raise UnicodeError

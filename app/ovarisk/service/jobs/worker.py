@@ -16,6 +16,7 @@ from queue import SimpleQueue
 from threading import Lock, Thread
 from typing import Any, BinaryIO, NamedTuple
 
+from ovarisk.allocator import reuse_freed_memory
 from ovarisk.errors import Refusal
 
 
@@ -84,6 +85,7 @@ def main() -> None:
         os.dup2(nowhere, stream)
     most_bytes, most_seconds, modules, site = pickle.load(incoming)
     _confine(most_bytes)
+    reuse_freed_memory()
     for module in modules:
         import_module(module)
     # On Windows, the process that the server started is only a launcher.
