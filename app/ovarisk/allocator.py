@@ -5,7 +5,7 @@ import os
 import sys
 
 # From glibc's malloc.h.
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _LARGEST_BLOCK_REUSED, _MOST_BYTES_KEPT = 2**24, 2**26
 
 
@@ -14,6 +14,7 @@ def reuse_freed_memory() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_MMAP_THRESHOLD, _LARGEST_BLOCK_REUSED)
         mallopt(_M_TRIM_THRESHOLD, _MOST_BYTES_KEPT)
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def return_freed_memory() -> None:

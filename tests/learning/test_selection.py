@@ -102,7 +102,8 @@ def test_other_tables_get_selection_inside_fit(mixed, method):
 
 def test_c_indexes_give_half_for_ties_on_both_sides_of_zero():
     random = np.random.default_rng(0)
-    events, scores = random.random(200) < 0.3, random.normal(size=(4, 200)).round()
+    events, scores = random.random(200) < 0.3, random.normal(size=(4, 200))
+    scores[1:] = scores[1:].round()
     assert c_indexes(events, scores) == pytest.approx([roc_auc_score(events, each) for each in scores], abs=1e-12)
 
 

@@ -56,6 +56,10 @@ class Variable:
         if len(set(self.categories)) < len(self.categories):
             raise Refusal(Problem("fitting.learning.repeated_category", self.name))
 
+    def __deepcopy__(self, memo: object) -> "Variable":
+        """It never changes, and scikit-learn's `clone` would copy every one for every fold."""
+        return self
+
     def __str__(self) -> str:
         if self.storage == "yes_no":
             values = ", yes or no"

@@ -1,6 +1,6 @@
 """A whole file with answers appended to each row, made a run of rows at a time."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
@@ -23,6 +23,7 @@ from ovarisk.problems import Problem
 from ovarisk.scoring.scorer import Model
 
 _Item = TypeVar("_Item")
+_RUNS_AHEAD = 2
 
 
 class _Answers(NamedTuple):
@@ -138,9 +139,9 @@ def _file_problems(examinations: dict[str, Examinations]) -> list[Problem]:
 
 
 def _ahead(items: Iterator[_Item]) -> Iterator[_Item]:
-    """Make each item while the one before is in use, so that reading, scoring and writing share the cores."""
+    """Make the next items while one is in use, so that reading, scoring and writing share the cores."""
     with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = thread.submit(next, items, None)
+        coming = deque(thread.submit(next, items, None) for _ in range(_RUNS_AHEAD))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(thread.submit(next, items, None))
             yield item

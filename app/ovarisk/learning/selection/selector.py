@@ -21,9 +21,12 @@ def c_indexes(events: Array, scores: Array) -> Array:
     Sorting numbers is many times faster than ranking them, so each score carries its outcome in its last bit. Ties then
     fall to one class; with the bit flipped they fall to the other, and the mean gives them half.
     """
-    cases, bits, places = events.sum(), (scores + 0.0).view(np.int64) & ~1, np.arange(1, len(events) + 1)
-    as_cases, as_others = (np.sort((bits | side).view(float)).view(np.int64) & 1 for side in (events, ~events))
-    rank_sums = (as_cases + 1 - as_others) @ places / 2
+    cases, bits, places = events.sum(), (scores + 0.0).view(np.int64) & ~1, np.arange(1.0, len(events) + 1)
+    ordered = np.sort((bits | events).view(float)).view(np.int64)
+    rank_sums = (ordered & 1) @ places
+    tied = ((ordered[..., 1:] ^ ordered[..., :-1]) == 1).any(axis=-1)
+    flipped = np.sort((ordered[tied] ^ 1).view(float)).view(np.int64)
+    rank_sums[tied] = (rank_sums[tied] + (1 - (flipped & 1)) @ places) / 2
     return np.asarray((rank_sums - cases * (cases + 1) / 2) / (cases * (len(events) - cases)))
 
 

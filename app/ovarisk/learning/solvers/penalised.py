@@ -3,6 +3,8 @@
 Shapes are those of `ovarisk.evaluation.likelihood`.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
@@ -11,7 +13,10 @@ from ovarisk.evaluation.likelihood import Array, information, maximise, ridge_pe
 WEAK_RIDGE = 0.01
 """A normal prior with a standard deviation of 10 on standardised slopes: it only keeps separated fits finite."""
 
-_MOST_SHARED_STEPS = 20
+# A fit that needs more lies where the shared curvature is far off, and could seem to settle too soon.
+_MOST_SHARED_STEPS = 8
+_MOST_ACCELERATION = 10
+_LARGEST_SINGLE_EXPONENT = 80
 
 
 def narrowed(design: Array) -> Array:
@@ -27,27 +32,42 @@ def refits(design: Array, targets: Array, ridge: float, kept: Array, tolerance: 
 
     All step together from the fit to everyone, by its curvature. The few that do not settle so are fitted singly.
     """
-    start = maximise(design, targets, ridge=ridge).coefficients
+    # Newton's method leaves an error of about the square of its last step.
+    fit = partial(maximise, ridge=ridge, tolerance=tolerance**0.5)
+    start = fit(design, targets).coefficients
     count, width = start.shape
     penalty = ridge_penalty(ridge, count, width)
-    inverse = np.linalg.pinv(information(design, softmax(start @ design.T)[0], kept.mean()) + penalty, hermitian=True)
-    coefficients, moving = np.tile(start.ravel(), (len(kept), 1)), np.arange(len(kept))
+    inverse = np.linalg.inv(information(design, softmax(start @ design.T)[0], kept.mean()) + penalty)
     # Single precision is twice as fast, and the tolerance is far above its rounding.
-    narrow, known, own = (each.astype(np.float32) for each in (design, targets[:, None], start @ design.T))
-    logits = np.repeat(own[:, None], len(kept), 1)
+    columns, known, weights = (np.ascontiguousarray(each, np.float32) for each in (design.T, targets[:, None], kept))
+
+    def logits(coefficients: Array) -> Array:
+        return np.asarray(coefficients.astype(np.float32).reshape(-1, count, width).swapaxes(0, 1) @ columns)
+
+    coefficients, moving = np.tile(start.ravel(), (len(kept), 1)), np.arange(len(kept))
+    before: list[Array] = []
     for _ in range(_MOST_SHARED_STEPS):
-        scores = (kept[moving] * (known - softmax(logits[:, moving])[0])) @ narrow
-        step = (scores.swapaxes(0, 1).reshape(len(moving), -1) - coefficients[moving] @ penalty) @ inverse
-        moves = step.astype(np.float32).reshape(-1, count, width).swapaxes(0, 1) @ narrow.T
-        coefficients[moving] += step
-        logits[:, moving] += moves
-        moving = moving[np.abs(moves).max(axis=(0, 2)) > tolerance]
+        # Without `softmax`'s logarithm and guard, a selection takes a sixth less (benchmarks/fitting.py).
+        odds = np.exp(np.minimum(logits(current := coefficients[moving]), _LARGEST_SINGLE_EXPONENT))
+        scores = (weights[moving] * (known - odds / (1 + odds.sum(axis=0)))) @ columns.T
+        gradient = scores.swapaxes(0, 1).reshape(len(moving), -1) - current @ penalty
+        plain = gradient @ inverse
+        step = _accelerated(gradient, plain, *before) if before else plain
+        coefficients[moving] = current + step
+        unsettled = np.abs(logits(step)).max(axis=(0, 2)) > tolerance
+        moving, before = moving[unsettled], [each[unsettled] for each in (gradient, plain, step)]
         if not len(moving):
             break
-    for fit in moving:
-        alone = maximise(design[kept[fit]], targets[:, kept[fit]], ridge=ridge, start=start, tolerance=tolerance**0.5)
-        logits[:, fit] = alone.coefficients @ design.T
-    return logits.astype(float)
+    for place in moving:
+        coefficients[place] = fit(design[kept[place]], targets[:, kept[place]], start=start).coefficients.ravel()
+    return logits(coefficients).astype(float)
+
+
+def _accelerated(gradient: Array, plain: Array, last_gradient: Array, last_plain: Array, last_step: Array) -> Array:
+    """The `plain` step, corrected by what the last one did to the gradient (Anderson's method): half as many do."""
+    fall, explained = last_gradient - gradient, last_plain - plain
+    share = np.vecdot(fall, plain) / (np.vecdot(fall, explained) + np.finfo(float).tiny)
+    return np.asarray(plain + share.clip(-_MOST_ACCELERATION, _MOST_ACCELERATION)[:, None] * (last_step - explained))
 
 
 def lasso(design: Array, targets: Array, strength: float, start: Array | None = None) -> Array:
