@@ -145,6 +145,19 @@ def test_refusals_take_no_more_room_than_answers_and_each_names_a_cause(site, re
     assert good == nearly(predict(BMJ, "adnex"))
 
 
+@settings(max_examples=40)
+@given(st.lists(patients(values_for) | patients(lambda _: st.sampled_from(ONLY_JSON)), min_size=5))
+def test_a_refusal_that_is_cut_short_keeps_the_single_calls_first_cause(site, records):
+    body = json.dumps(records).encode()
+    whole = json.loads(batch.answer_batch(site, "adnex", body))["results"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(batch, "BYTES_FOR_LONG_REFUSALS", -1)
+        short = json.loads(batch.answer_batch(site, "adnex", body))["results"]
+    for full, cut in zip(whole, short, strict=True):
+        is_long = len(full.get("errors", ())) > 2
+        assert cut == ({"errors": [full["errors"][0], cut["errors"][1]]} if is_long else full)
+
+
 def test_a_large_batch_keeps_its_order(client):
     ages = [5 + number % 100 for number in range(10_500)]
     results = client.post(URL, json=[BMJ | {"age_years": age} for age in ages]).json()["results"]

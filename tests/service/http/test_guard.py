@@ -3,6 +3,8 @@
 import json
 import mimetypes
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import PurePath
 
 import httpx2
@@ -142,3 +144,31 @@ def test_every_route_refuses_a_large_body_before_its_end(small, client):
         assert status_on(begun(small, path, "Transfer-Encoding: chunked", b"%x\r\n%b\r\n" % (len(part), part))) == 413
     at_the_limit = json.dumps(BMJ).ljust(LIMIT).encode()
     assert httpx2.post(f"{small.url}/api/v1/predict", content=iter([at_the_limit])).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("path", "first_step"),
+    [
+        (HOOK, "cds_hooks.routes.parse_json"),
+        (PREDICT, "fhir.routes.parse_json"),
+        ("/api/v1/assess", "api.single.parse_json"),
+        ("/", "pages.calculator.routes._fields"),
+    ],
+)
+def test_other_callers_are_served_while_a_long_body_is_worked_on(monkeypatch, path, first_step):
+    working, served = threading.Event(), threading.Event()
+    waited = []
+
+    def slow(*_):
+        working.set()
+        waited.append(served.wait(10))
+        return {}
+
+    monkeypatch.setattr(f"ovarisk.service.{first_step}", slow)
+    with client_with() as client, ThreadPoolExecutor(1) as thread:
+        long = thread.submit(client.post, path, content=b" " * 5000)
+        assert working.wait(10)
+        assert client.get("/health").status_code == 200
+        served.set()
+        assert long.result().status_code == 422
+    assert set(waited) == {True}

@@ -103,7 +103,8 @@ def _judge_rows(
     binding: Set[str],
 ) -> tuple[Flags, Flags, Mask]:
     """Refusals, warnings and the refused rows. As for one patient, contradictions come once each field is valid."""
-    cells, compared = [read[name] for name in binding], {**fields, **choices}
+    cells = [read[name] for name in binding]
+    compared: dict[str, NDArray[Any] | Choices] = {**fields, **choices}
     across_cells = _mixed_units(table, layout, fields), continued_rows(table, layout, _only(fields, binding))
     aligned = ~any_of(table.refusals.values(), len(table))
     refusals = table.refusals | merged(*(own.refusals for own in cells), *across_cells, among=aligned)

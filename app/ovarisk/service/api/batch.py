@@ -1,6 +1,7 @@
 """The JSON API for many patients."""
 
 from functools import lru_cache
+from itertools import islice
 from typing import Annotated, Any, NotRequired
 
 import orjson
@@ -110,6 +111,7 @@ class _Answers:
         self._by_columns = brief or not isinstance(instrument, AnyTool)
         self._defaults = site.policy.defaults
         self._known_keys = {*Examination.model_fields, *instrument.variables}
+        self._findings = {**FINDINGS, **instrument.variables}
         self._stray_keys: set[str] = set()
         self._bytes_left = BYTES_FOR_LONG_REFUSALS
         self._errors = lru_cache(1024)(_errors)
@@ -134,6 +136,14 @@ class _Answers:
                 self._stray_keys.update(strays)
             elif self._bytes_left < 0 or not self._stray_keys.issuperset(strays):
                 return self._errors((Problem("examination.unknown_key", strays[0][:_LONGEST_KEY]), _CUT_SHORT))
+        if self._bytes_left < 0 and type(record) is dict:
+            # Three faults are enough to know that it is cut short, at a tenth of the cost of finding them all.
+            faults = (own.refused for name, own in self._findings.items() if not own.allows(record.get(name)))
+            if (
+                len(first := list(islice(faults, _MOST_CAUSES_IN_A_SHORT_REFUSAL + 1)))
+                > _MOST_CAUSES_IN_A_SHORT_REFUSAL
+            ):
+                return self._errors((first[0], _CUT_SHORT))
         try:
             answer = predict(record, self._instrument)
             if self._keys:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -71,10 +71,10 @@ def _column(records: Sequence[dict[str, Any]], finding: Finding, plain: Mask) ->
             if not (blanks := np.isnan(numbers).sum()) or blanks == values.count(None):
                 plain &= ~(finding.outside_limits(numbers) | (abs(numbers) > _LARGEST_NUMBER))
                 return numbers
-    allowed = list(map(finding.allows, values))
-    plain &= allowed
-    kept = [value if is_allowed else None for value, is_allowed in zip(values, allowed, strict=True)]
-    return np.array(kept, object if finding.kind == "choice" else float)
+    column, rows = np.full(len(values), None, object), np.flatnonzero(plain).tolist()
+    plain[rows] = [finding.allows(values[row]) for row in rows]
+    column[plain] = list(compress(values, plain))
+    return column if finding.kind == "choice" else column.astype(float)
 
 
 def _of_model(model: Model, facts: Facts, plain: Mask) -> dict[str, pl.Series]:

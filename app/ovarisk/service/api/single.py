@@ -1,5 +1,6 @@
 """The JSON API for one patient, and for the models."""
 
+from functools import partial
 from typing import Annotated, cast
 
 from fastapi import APIRouter, Query
@@ -20,7 +21,7 @@ from ovarisk.prediction import Prediction, Predictions, ToolPrediction, predict,
 from ovarisk.scoring.model_file import ModelDescription, ModelSummary
 from ovarisk.scoring.scorer import Model, ModelIdentity
 from ovarisk.service.api.assessed import Assessed, Case, assessed
-from ovarisk.service.http.bodies import JsonResponse, parse_json, read_body
+from ovarisk.service.http.bodies import JsonResponse, answer_body, parse_json, read_body
 from ovarisk.service.http.direct_route import direct
 from ovarisk.service.http.openapi import (
     EXAMINATION_SCHEMA,
@@ -115,8 +116,11 @@ async def assess_with_explanations(
     request: Request, site: SiteOf, threshold_percent: Annotated[str, Query(), WithJsonSchema(_THRESHOLD)] = ""
 ) -> Response:
     """For one mass or several: the decision, every model explained, the tools, the report and the letter."""
-    policy = _at(site.policy, threshold_percent)
-    consultation = assess_case(read_case(parse_json(await read_body(request)), policy), policy)
+    return await answer_body(request, partial(_assess, _at(site.policy, threshold_percent)))
+
+
+def _assess(policy: Policy, request: Request, body: bytes) -> Response:
+    consultation = assess_case(read_case(parse_json(body), policy), policy)
     if not consultation.has_answer:
         raise refusal_for(consultation.assessments[0].unavailable)
     note_models(request, (policy.models[key] for mass in consultation.assessments for key in mass.results))

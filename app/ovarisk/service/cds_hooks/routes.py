@@ -25,7 +25,7 @@ from ovarisk.service.cds_hooks.prefetch import (
 from ovarisk.service.cds_hooks.scans import read_chart
 from ovarisk.service.fhir.examples import EXAMPLE_RESPONSE
 from ovarisk.service.fhir.resources import shaped
-from ovarisk.service.http.bodies import JsonResponse, parse_json, read_body
+from ovarisk.service.http.bodies import JsonResponse, answer_body, parse_json
 from ovarisk.service.http.direct_route import direct
 from ovarisk.service.http.openapi import json_body, problem_responses, schema_of
 from ovarisk.service.site import SiteOf, note_models, site_of
@@ -79,7 +79,11 @@ async def discover_services(site: SiteOf) -> dict[str, list[CdsService]]:
 )
 async def view_patient(request: Request) -> Response:
     """One card for the patient's latest examination, or none if she has none."""
-    return JsonResponse({"cards": _cards(request, shaped(HOOK_CALL, parse_json(await read_body(request))))})
+    return await answer_body(request, _answer)
+
+
+def _answer(request: Request, body: bytes) -> Response:
+    return JsonResponse({"cards": _cards(request, shaped(HOOK_CALL, parse_json(body)))})
 
 
 def _cards(request: Request, call: HookCall) -> list[Card]:

@@ -49,13 +49,13 @@ class _Selection:
             *[values[name] is None for name in _MEASURED],
             *[holds(value) for name, holds in self._tests if (value := values[name]) is not None],
         )
-        if kind not in self._by_kind:
+        if (tools := self._by_kind.get(kind)) is None:
             if len(self._by_kind) >= _MOST_KINDS_KEPT:
                 self._by_kind.clear()
             facts = Facts(values)
             able = [tool for tool in self._tools if not tool.missing(facts)]
-            self._by_kind[kind] = [tool for tool in able if is_answer(tool.result(facts))]
-        return self._by_kind[kind]
+            tools = self._by_kind[kind] = [tool for tool in able if is_answer(tool.result(facts))]
+        return tools
 
 
 _selection = lru_cache(maxsize=8)(_Selection)

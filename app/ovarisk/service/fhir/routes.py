@@ -13,7 +13,7 @@ from ovarisk.service.fhir.examples import EXAMPLE_RESPONSE
 from ovarisk.service.fhir.questionnaire import QUESTIONNAIRE_URL, is_ours, may_be_ours, questionnaire
 from ovarisk.service.fhir.resources import PARAMETERS, RESPONSE, Parameters, QuestionnaireResponse, shaped
 from ovarisk.service.fhir.risk_assessment import RiskAssessment, risk_assessment
-from ovarisk.service.http.bodies import JsonResponse, parse_json, read_body
+from ovarisk.service.http.bodies import JsonResponse, answer_body, parse_json
 from ovarisk.service.http.direct_route import direct
 from ovarisk.service.http.error_responses import FHIR_JSON, OperationOutcome
 from ovarisk.service.http.openapi import MODEL_ID_PARAMETER, json_body, problem_responses, schema_of
@@ -40,7 +40,11 @@ _MODEL_PARAMETER = MODEL_ID_PARAMETER | {"name": "model", "in": "query", "requir
 )
 async def predict_risk(request: Request) -> Response:
     """A RiskAssessment from a QuestionnaireResponse, bare or in Parameters. The default model is ADNEX."""
-    response, arguments = _unwrapped(parse_json(await read_body(request)))
+    return await answer_body(request, _answer)
+
+
+def _answer(request: Request, body: bytes) -> Response:
+    response, arguments = _unwrapped(parse_json(body))
     site = site_of(request)
     if request.scope["query_string"]:
         arguments += request.query_params.multi_items()

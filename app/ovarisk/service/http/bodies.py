@@ -1,13 +1,15 @@
 """Reading request bodies within limits, and writing JSON."""
 
-from asyncio import to_thread, wait_for
+from asyncio import get_running_loop, to_thread, wait_for
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from time import monotonic
 from typing import Any
 
 import jiter
 import orjson
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 
 from ovarisk.errors import Refusal
 from ovarisk.problems import Problem
@@ -18,6 +20,9 @@ LEAST_BYTES = 30_000
 LONGEST_PAUSE_SECONDS = 30
 LONGEST_BODY_SECONDS = 600
 _MOST_BYTES_COPIED_HERE = 2**20
+_MOST_BYTES_ANSWERED_HERE = 2000
+# One, so that however many long bodies wait, the event loop has only one rival for the interpreter.
+_ASIDE = ThreadPoolExecutor(1)
 
 
 class JsonResponse(JSONResponse):
@@ -60,6 +65,14 @@ async def read_body(request: Request, limit: int | None = None) -> bytes:
             return await to_thread(b"".join, chunks) if size > _MOST_BYTES_COPIED_HERE else b"".join(chunks)
         pace = pace or Pace()
     raise HttpError(413, Problem("service.requests.too_large", limit=limit))
+
+
+async def answer_body(request: Request, answer: Callable[[Request, bytes], Response]) -> Response:
+    """A long body, such as a chart of many scans, can take half a second. Other callers are served meanwhile."""
+    body = await read_body(request)
+    if len(body) <= _MOST_BYTES_ANSWERED_HERE:
+        return answer(request, body)
+    return await get_running_loop().run_in_executor(_ASIDE, answer, request, body)
 
 
 def parse_json(body: bytes) -> Any:

@@ -9,7 +9,7 @@ from ovarisk.assessment.case import MOST_MASSES
 from ovarisk.clinical.examination import LESION
 from ovarisk.errors import Refusal
 from ovarisk.problems import Phrase, Problem
-from ovarisk.service.http.bodies import read_body
+from ovarisk.service.http.bodies import answer_body
 from ovarisk.service.pages.calculator import case_file, positions, reasons
 from ovarisk.service.pages.calculator.examples import EXAMPLES
 from ovarisk.service.pages.calculator.form import TOOLS_ASKED, Form
@@ -17,7 +17,7 @@ from ovarisk.service.pages.calculator.questions import SIDE, control_name, count
 from ovarisk.service.pages.imports.form import read_form
 from ovarisk.service.pages.models import routes as model_pages
 from ovarisk.service.pages.rendering import render
-from ovarisk.service.site import Site, SiteOf, note_models
+from ovarisk.service.site import Site, SiteOf, note_models, site_of
 from ovarisk.wording.consultation import ConsultationWords
 from ovarisk.wording.letter import letter
 from ovarisk.wording.patient_sheet import patient_sheet
@@ -33,13 +33,17 @@ async def empty_form(request: Request, site: SiteOf) -> Response:
 
 
 @router.post("/")
-async def answered_form(request: Request, site: SiteOf) -> Response:
+async def answered_form(request: Request) -> Response:
     """The whole page or, for the page's script, only the parts that change.
 
     The script sends `update`: "typing" while blanks are no fault yet, and "submitted" once Calculate was pressed.
     A button sends `write`, with texts for controls, or `do`, which changes the form itself.
     """
-    body, content_type = await read_body(request), request.headers.get("content-type", "")
+    return await answer_body(request, _answer)
+
+
+def _answer(request: Request, body: bytes) -> Response:
+    site, content_type = site_of(request), request.headers.get("content-type", "")
     if content_type.startswith("multipart/"):
         upload = read_form(body, content_type)
         return _opened(request, site, {control: upload.one(control) for control in upload.values}, upload.content)
