@@ -153,6 +153,8 @@ def beside_jobs(patients):
         for each in (each for own in (process, *process.children()) for each in own.threads()):
             if each.id != process.pid:
                 os.sched_setaffinity(each.id, [other_core])
+        # So that the caller never waits for the core, as if it had its own.
+        os.sched_setscheduler(process.pid, os.SCHED_IDLE, os.sched_param(0))
         idle, busy = p99(), thread.submit(keep_busy)
         try:
             meanwhile = p99()

@@ -70,7 +70,7 @@ def _parse(argv: Sequence[str]) -> Namespace:
         if name in argv[:1]:
             if name in ("validate", "recalibrate"):
                 return_freed_memory()
-            elif name != "serve":
+            else:
                 reuse_freed_memory()
             module = _imported(f"{__name__}.{name}")
             module.add_arguments(command)
