@@ -44,7 +44,7 @@ class ORads(Tool):
         return applied._replace(caveats=caveat)
 
     def questions(self, values: Values) -> list[str]:
-        return self.missing(values) or list(_follow_up(Facts.of(values))[1])
+        return self.missing(values) or list(self.once_for_her_kind(values, "follow-up", _follow_up)[1])
 
     def account(self, facts: Facts, answer: Mapping[str, Any]) -> dict[str, Any]:
         score, (follow_up, lacking) = answer["category"], _follow_up(facts)

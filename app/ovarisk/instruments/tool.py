@@ -1,8 +1,9 @@
 """What the rule-based tools share. A tool states its rule once, in `Facts`, for one patient and for columns."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +11,12 @@ from numpy.typing import NDArray
 from ovarisk.clinical.findings import Finding
 from ovarisk.instruments.facts import Facts, Maybe, Truth, waiting_for
 from ovarisk.instruments.interface import Columns, Mask, ToolResult
+from ovarisk.instruments.kinds import Kinds
 from ovarisk.problems import Phrase, Problem
 from ovarisk.scoring.maths import Number, Values
 from ovarisk.scoring.scorer import ModelIdentity
+
+_Kept = TypeVar("_Kept")
 
 NEITHER = float("nan")
 """The `reaches_cut_off` of an answer that points neither way."""
@@ -53,21 +57,40 @@ class Tool:
 
     @abstractmethod
     def account(self, facts: Facts, answer: Mapping[str, Any]) -> dict[str, Any]:
-        """For one patient: the `conclusion`, its `grounds` and the tool's own keys."""
+        """For one patient: the `conclusion`, its `grounds` and the tool's own keys.
+
+        With `categories`, it must quote no measurement: all patients of one kind share it.
+        """
 
     @abstractmethod
     def outline(self) -> dict[Phrase, list[Phrase]]:
         """Headings with their lines: enough to apply it by hand."""
 
     def missing(self, values: Values) -> list[str]:
-        return list(self._applied(Facts.of(values)).missing)
+        return list(self.once_for_her_kind(values, "missing", lambda facts: list(self._applied(facts).missing)))
 
     def questions(self, values: Values) -> list[str]:
         """The unanswered questions that can still change anything that it says."""
         return self.missing(values)
 
     def result(self, values: Values) -> ToolResult:
-        facts = Facts.of(values)
+        # An index differs within a kind.
+        shared = (
+            self.once_for_her_kind(values, "result", self._result)
+            if self.categories
+            else self._result(Facts.of(values))
+        )
+        return {**shared, "caveats": [*shared["caveats"]]}
+
+    def once_for_her_kind(self, values: Values, name: str, work: Callable[[Facts], _Kept]) -> _Kept:
+        """What `work` gives for one patient. It must read a measurement only through the rule's own tests."""
+        facts, key = Facts.of(values), f"{self.id} kind"
+        kept = facts.worked_out[key] = facts.worked_out.get(key) or _kinds(self).kept_for(facts)
+        if name not in kept:
+            kept[name] = work(facts)
+        return kept[name]  # type: ignore[no-any-return]
+
+    def _result(self, facts: Facts) -> ToolResult:
         numbers = self._applied(facts).numbers
         answer: Any = {"model": self.identity} | {key: each for key, each in numbers.items() if each == each}
         answer["reaches_cut_off"] = bool(answer["reaches_cut_off"]) if "reaches_cut_off" in answer else None
@@ -88,7 +111,8 @@ class Tool:
         return None
 
     def cautions(self, values: Values, result: Any = None) -> list[Problem]:
-        return [problem for problem, present in self._applied(Facts.of(values)).caveats.items() if present]
+        caveats = self.once_for_her_kind(values, "caveats", lambda facts: self._applied(facts).caveats)
+        return [problem for problem, present in caveats.items() if present]
 
     def column_cautions(self, columns: Columns) -> dict[Problem, Mask]:
         everyone = np.ones(len(next(iter(columns.values()))), bool)
@@ -108,6 +132,11 @@ class Tool:
                 numbers, waiting_for([*needed, Maybe(False, False, missing)], True), caveats
             )
         return facts.worked_out[self.id]  # type: ignore[no-any-return]
+
+
+@lru_cache(maxsize=32)  # Not on the tool, which is pickled for workers.
+def _kinds(tool: Tool) -> Kinds:
+    return Kinds(tool._applied)
 
 
 def first_that_holds(table: Sequence[tuple[Maybe, int]]) -> tuple[Number, dict[str, Truth]]:

@@ -53,8 +53,8 @@ class Reader(Formatter):
         if isinstance(data, Phrase):
             return self(data)
         if isinstance(data, dict):
-            return {self.all(key): self.all(value) for key, value in data.items()}
-        return [self.all(item) for item in data] if isinstance(data, list | tuple) else data
+            return {self(key) if isinstance(key, Phrase) else key: self.all(value) for key, value in data.items()}
+        return list(map(self.all, data)) if isinstance(data, (list, tuple)) else data
 
     def field(self, name: str) -> str:
         return FINDINGS[name].label if self.labels and name in FINDINGS else name

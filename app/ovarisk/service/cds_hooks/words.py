@@ -9,11 +9,11 @@ from ovarisk.assessment.policy import Policy
 from ovarisk.assessment.shown import shown
 from ovarisk.clinical.examination import FINDINGS, LESION
 from ovarisk.instruments.interface import ToolResult
+from ovarisk.instruments.two_step import is_answer
 from ovarisk.problems import Phrase, Problem
 from ovarisk.scoring.maths import Values
 from ovarisk.service.cds_hooks.judging import Judged
 from ovarisk.service.cds_hooks.scans import Scan
-from ovarisk.service.cds_hooks.tools import tools_for
 from ovarisk.service.fhir.sentences import about, briefly, labelled, lead_grounds, mass_label, method, warnings_of
 from ovarisk.wording.readers import RECORD
 from ovarisk.wording.statements import answer_words
@@ -144,8 +144,9 @@ class CardWords(DecisionWords):
 
 def _with_tools(mass: Judged, policy: Policy) -> _Mass:
     decision, values = mass.decision, mass.checked.values
-    tools = tools_for(values, policy)
-    answers, dissent = tool_answers(mass.checked, decision, tools) if tools else ({}, [])
+    tools = [tool for key, tool in policy.instruments.tools.items() if key in policy.shown]
+    answers, dissent = tool_answers(mass.checked, decision, tools)
+    answers = {key: answer for key, answer in answers.items() if is_answer(answer)}
     warnings = [*(each for each in dissent if isinstance(each, Problem)), *warnings_of(mass.checked, decision)]
     if decision.instrument and decision.instrument.id in decision.results:
         warnings += decision.instrument.cautions(values)
