@@ -6,7 +6,7 @@ import subprocess
 import sys
 from importlib.metadata import version
 
-AREAS = ("serving", "page", "files", "validation", "learning", "fitting")
+AREAS = ("serving", "page", "files", "interfaces", "validation", "learning", "fitting")
 LIBRARIES = ("fastapi", "uvicorn", "pydantic", "numpy", "polars", "scipy", "scikit-learn", "pandas")
 
 print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
@@ -15,7 +15,9 @@ print(", ".join(f"{name} {version(name)}" for name in LIBRARIES))
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 failed = []
 for area in sys.argv[1:] or AREAS:
-    print(f"\n## {area}\n\n| path | ovarisk | peer | ratio |\n|---|---|---|---|", flush=True)
+    print(f"\n## {area}", flush=True)
+    if area != "interfaces":
+        print("\n| path | ovarisk | peer | ratio |\n|---|---|---|---|", flush=True)
     if subprocess.run([sys.executable, "-m", f"benchmarks.{area}"]).returncode:
         failed.append(area)
 if failed:

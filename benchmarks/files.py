@@ -13,7 +13,16 @@ import orjson
 import polars as pl
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.harness import OVARISK, best_seconds, duration, new_seed, report, report_speedup, run_measured
+from benchmarks.harness import (
+    OVARISK,
+    best_runs,
+    best_seconds,
+    duration,
+    new_seed,
+    report,
+    report_speedup,
+    run_measured,
+)
 from benchmarks.load import measure_load, on_core
 from ovarisk import load_models
 from ovarisk.cohorts.formats.writing import write_table
@@ -40,12 +49,6 @@ def save_peer_models(path):
 
 def predict(source, target):
     return [*OVARISK, "predict", source, "--model", "lr-pc2", "-o", target]
-
-
-def best_runs(commands, repeats):
-    """Each command's shortest run and largest memory, with the commands taking turns."""
-    runs = np.array([[run_measured(command) for command in commands] for _ in range(repeats)])
-    return list(zip(runs[..., 0].min(axis=0), runs[..., 1].max(axis=0), strict=True))
 
 
 def report_memory(path, seconds, megabytes, most=500):
@@ -87,8 +90,8 @@ def text_files(cohort, folder, models):
     source, messy, ours, theirs = (folder / f"{name}.csv" for name in ("in", "messy", "ours", "theirs"))
     cohort.write_csv(source)
     messy.write_text(as_clinics_write_it(cohort), "utf-8")
-    (messy_seconds, _), (seconds, megabytes) = best_runs([predict(messy, ours), predict(source, ours)], 3)
-    peer, _ = run_measured([*PEER, models, source, theirs])
+    commands = [predict(messy, ours), predict(source, ours), [*PEER, models, source, theirs]]
+    (messy_seconds, _), (seconds, megabytes), (peer, _) = best_runs(commands, 5)
     risks = [pl.read_csv(path, columns=["lr-pc2_metastatic"]).to_numpy() for path in (ours, theirs)]
     np.testing.assert_allclose(*risks, atol=1e-9)
     report_speedup("A million rows, CSV to CSV", seconds, PEER_NAME, peer, target=8)

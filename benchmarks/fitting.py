@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.harness import OVARISK, duration, new_seed, report, report_speedup, run_measured
+from benchmarks.harness import OVARISK, best_runs, duration, new_seed, report, report_speedup, run_measured
 from ovarisk.learning import MLR_SET, R1U_SETS
 
 PEER = [sys.executable, Path(__file__).with_name("peer_cross_validation.py")]
@@ -51,9 +51,7 @@ def against_release(seed):
                 "-o",
                 Path(folder, "model.json"),
             ]
-            ours, released = (
-                run_measured([*start, *command])[0] for start in ([], ["env", f"PYTHONPATH={folder}/app"])
-            )
+            (ours, _), (released, _) = best_runs([command, ["env", f"PYTHONPATH={folder}/app", *command]], 3)
             report_speedup(f"`fit --method {method}` with ranges, {name}", ours, f"release {RELEASE}", released, 3)
 
 

@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 
+import numpy as np
+
 OVARISK = [sys.executable, "-m", "ovarisk"]
 
 
@@ -41,6 +43,12 @@ def run_measured(command, statuses=(0,)):
     if int(status) not in statuses:
         raise RuntimeError(done.stderr)
     return float(seconds), int(kibibytes) * 1024 / 1e6
+
+
+def best_runs(commands, repeats):
+    """Each command's shortest run and largest memory, with the commands taking turns."""
+    runs = np.array([[run_measured(command) for command in commands] for _ in range(repeats)])
+    return list(zip(runs[..., 0].min(axis=0), runs[..., 1].max(axis=0), strict=True))
 
 
 def duration(seconds):
