@@ -1,3 +1,4 @@
+import json
 from itertools import product
 
 import numpy as np
@@ -35,6 +36,17 @@ def test_polytomous_index_equals_the_sum_over_all_sets(sizes, levels, seed):
     assert on_cohort(polytomous_statistic(outcomes, risks), len(outcomes)) == pytest.approx(
         over_all_sets(outcomes, risks)
     )
+
+
+@pytest.mark.parametrize("ending", ["", "_tied"])
+def test_polytomous_index_matches_mcca(reference_dir, ending):
+    oracles = reference_dir / "data" / "oracles"
+    expected = json.loads((oracles / "r_reference.json").read_text())[f"cleveland4{ending}"]
+    rows = np.loadtxt(oracles / f"cleveland4_probs{ending}.csv", delimiter=",", skiprows=1)
+    outcomes, risks = np.unique(rows[:, 1], return_inverse=True)[1], rows[:, 2:]
+    assert polytomous_c_index(outcomes, risks) == pytest.approx(expected["mcca_pdi"], abs=1e-10)
+    by_class = on_cohort(polytomous_statistic(outcomes, risks), len(outcomes))
+    assert by_class == pytest.approx(expected["mcca_pdi_by_class"], abs=1e-10)
 
 
 @pytest.mark.parametrize("prepare", [polytomous_statistic, pairwise_statistic])

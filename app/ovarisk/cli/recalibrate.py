@@ -51,7 +51,7 @@ def _summary(results: Mapping[str, Any]) -> Iterator[str]:
         done = f"{own['method']}, from {own['fitted_to']:,} rows" if own["method"] else "left as it was"
         yield f"\nFormula {own['name']}: {done}" if own["name"] else ""
         scores = own["scores"] if own["method"] else ()
-        yield from (f"  {each['score']}: {each['intercept']:+.3f} + {each['slope']:.3f} x score" for each in scores)
+        yield from (f"  {each['score']}: {each['intercept']:+.3f} + {each['slope']:.3f} × score" for each in scores)
     held_out = (
         "leaving out one centre at a time"
         if checked["by"] == "centre"
@@ -63,6 +63,6 @@ def _summary(results: Mapping[str, Any]) -> Iterator[str]:
     for group, found in [("", checked), *formulas.items(), *results.get("centres", {}).items()]:
         for event in found["before"]:
             pairs = ([found[when][event][key] for when in ("before", "after")] for key in CALIBRATION_LABELS)
-            cells = (" -> ".join("none" if value is None else f"{value:z6.3f}" for value in pair) for pair in pairs)
+            cells = (" → ".join("none" if value is None else f"{value:z6.3f}" for value in pair) for pair in pairs)
             rows.append([f"{event}, {group}" if group else event, *cells])
     yield from aligned(rows)

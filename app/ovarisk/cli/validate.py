@@ -44,7 +44,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--score", metavar="COL", action="append", help=score)
     add("--inconclusive", choices=get_args(Inconclusive), help="how such a result counts (default: positive)")
     add("--impute", metavar="N", type=int, help="impute missing findings N times, such as 20")
-    add("--threshold", metavar="RISK", type=float, action="append", help=f"repeatable (default: {THRESHOLDS})")
+    add(
+        "--threshold",
+        metavar="RISK",
+        type=float,
+        action="append",
+        help=f"repeatable (default: {', '.join(map(str, THRESHOLDS))})",
+    )
     add("--by", metavar="COL", action="append", help="also measure each subgroup of a column; repeatable")
     widths = f"of the 95%% interval that the cohort should be large enough for (default: {_listed(WIDTHS)})"
     add("--width", metavar="MEASURE=W", type=_width, action="append", default=[], help=widths)

@@ -187,6 +187,7 @@ def test_the_methods_say_only_what_was_run(exported):
     run, plain = exported[1]["methods.txt"].decode(), " ".join(results(FULL.drop("centre"))["methods"])
     for words in ("imputed 2 times", "Rubin", "Knapp-Hartung", "influence functions"):
         assert (words in run, words in plain) == (True, False)
+    assert run.startswith("We validated ADNEX (published, version 2014)")
     assert ("bootstrap" in run, "No bootstrap" in plain) == (False, True)
 
 

@@ -121,10 +121,8 @@ def validate(
     completed = complete(study, protocol, lambda share: progress(imputing * share))
     found = measure_study(study, completed, protocol, lambda share: progress(imputing + (1 - imputing) * share))
     results = results_of(study, completed, found, protocol)
-    results |= {
-        "summary": list(in_plain_words(results, short_names(results, study.instruments))),
-        "methods": list(methods(results)),
-    }
+    names = short_names(results, study.instruments)
+    results |= {"summary": list(in_plain_words(results, names)), "methods": list(methods(results, names))}
     progress(1)
     return Validation(results, {name: each[0] for name, each in completed.items()}, study.instruments, record)
 

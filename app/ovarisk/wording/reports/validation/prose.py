@@ -84,11 +84,11 @@ def in_plain_words(results: Json, names: Mapping[str, str]) -> Iterator[Phrase]:
         yield Phrase(code, needed=needed, patients=results["patients"])
 
 
-def methods(results: Json) -> Iterator[Phrase]:
+def methods(results: Json, names: Mapping[str, str]) -> Iterator[Phrase]:
     models, imputation = results["models"], results.get("imputation")
     has_risks = any("brier" in own for own in models.values())
     subjects = [
-        Phrase("validation.methods.instrument", **own["model"])
+        Phrase("validation.methods.instrument", name=names[name], **own["model"])
         if own["model"]
         else Phrase("validation.methods.column", name=name)
         for name, own in models.items()
