@@ -148,6 +148,15 @@ def beside_jobs(patients):
         def p99():
             return measure_load(f"{url}/predict", patients, SECONDS, connections=1, core=0).p99
 
+        def p99_while_busy():
+            stop.clear()
+            busy = thread.submit(keep_busy)
+            try:
+                return p99()
+            finally:
+                stop.set()
+                busy.result()
+
         send_batch()
         process = psutil.Process(server.process.pid)
         for each in (each for own in (process, *process.children()) for each in own.threads()):
@@ -155,12 +164,7 @@ def beside_jobs(patients):
                 os.sched_setaffinity(each.id, [other_core])
         # So that the caller never waits for the core, as if it had its own.
         os.sched_setscheduler(process.pid, os.SCHED_IDLE, os.sched_param(0))
-        idle, busy = p99(), thread.submit(keep_busy)
-        try:
-            meanwhile = p99()
-        finally:
-            stop.set()
-        busy.result()
+        idle, meanwhile = map(median, zip(*((p99(), p99_while_busy()) for _ in range(ROUNDS)), strict=True))
     path, ratio = "One prediction's p99, beside batches of 50,000", meanwhile / idle
     report(path, duration(meanwhile), f"idle: {duration(idle)}", f"{ratio:.2f} of it", "at most 2", ratio <= 2)
 

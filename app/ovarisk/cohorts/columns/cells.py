@@ -210,7 +210,9 @@ def _read_answers(table: Table, name: str, finding: Finding, meanings: Mapping[s
         with suppress(InvalidExamination):
             if (position := read(meanings.get(word_key(str(cell)), str(cell).lower())).value) is not None:
                 numbers += _equals(cells, cell) * np.uint8(int(position) + 1)
-    column = _read(cells, finding, meanings, read, np.array([np.nan, *range(len(answers))]).take(numbers), numbers == 0)
+    values, unread = numbers - 1.0, numbers == 0
+    values[unread] = np.nan
+    column = _read(cells, finding, meanings, read, values, unread)
     if not finding.choices:
         return column
     positions = np.where(np.isnan(column.values), -1, column.values).astype(np.int8)

@@ -198,12 +198,13 @@ def _read_if_well_formed(block: str, separator: str, schema: dict[str, type[pl.S
     parts = np.array_split(codes, 1 + len(codes) // _PART)
     separators, lines = (sum(np.count_nonzero(part == ord(mark)) for part in parts) for mark in (separator, "\n"))
     if b'"' in content:
-        quotes, places, line_ends = (np.flatnonzero(codes == ord(mark)) for mark in ('"', separator, "\n"))
-        opening, closing = quotes[::2], quotes[1::2]
-        spans_lines = (np.searchsorted(quotes, line_ends) % 2).any()
-        if spans_lines or not np.isin(codes[np.concatenate([opening - 1, closing + 1])], borders).all():
+        quotes = np.flatnonzero(codes == ord('"'))
+        stretches = np.diff(quotes, prepend=0, append=len(codes))
+        quoted = codes[np.repeat(np.arange(len(stretches)) % 2 == 1, stretches)]
+        neighbours = codes[np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])]
+        if ord("\n") in quoted or not np.isin(neighbours, borders).all():
             return None
-        separators -= (np.searchsorted(places, closing) - np.searchsorted(places, opening)).sum()
+        separators -= np.count_nonzero(quoted == ord(separator))
     with suppress(pl.exceptions.ComputeError, pl.exceptions.SchemaError):
         if separators == (lines - 1) * (len(schema) - 1):
             return pl.read_csv(content, skip_lines=1, has_header=False, separator=separator, schema=schema)

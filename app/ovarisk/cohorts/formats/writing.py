@@ -113,7 +113,7 @@ def _inert(frame: pl.DataFrame) -> pl.DataFrame:
 def _may_hold_formula(texts: pl.Series) -> bool:
     """Sorting order clears most columns at a tenth of the pattern's cost: words and numbers are no formulas."""
     before_letters = texts < "A"
-    return before_letters.any() and ((texts < ".").any() or (before_letters & (texts >= "=")).any())
+    return before_letters.any() and (((texts < ".") & (texts != "")) | (before_letters & (texts >= "="))).any()
 
 
 def _write_parquet(frames: Iterator[pl.DataFrame], stream: BinaryIO) -> None:

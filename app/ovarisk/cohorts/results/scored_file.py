@@ -50,7 +50,7 @@ class ScoredFile:
         wanted = [instruments[own_id] for own_id in dict.fromkeys(chosen or instruments.models)]
         self._source, self._options, self._all_must_answer, self._ranges = source, options, bool(chosen), ranges
         self._needed = fields_used(wanted if chosen else ())
-        self._later_runs = self._runs()
+        self._later_runs = _ahead(self._runs())
         self.opening = next(self._later_runs)
         variables = {name: finding for own in wanted for name, finding in own.variables.items()}
         self.layout = layout = propose_layout(self.opening, variables, self._needed)
@@ -80,14 +80,14 @@ class ScoredFile:
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """The input's rows and columns, then each instrument's answers, `warnings` and `error`."""
-        return _ahead(self._frames(_ahead(self._later_runs)))
+        return _ahead(self._frames())
 
     def _runs(self) -> Iterator[Table]:
         return iter(self._source) if isinstance(self._source, list) else read_runs(self._source, self._options)  # type: ignore[arg-type]
 
-    def _frames(self, later_runs: Iterator[Table]) -> Iterator[pl.DataFrame]:
+    def _frames(self) -> Iterator[pl.DataFrame]:
         sizes = Counter[str]()
-        for table in chain([self.opening], later_runs):
+        for table in chain([self.opening], self._later_runs):
             examinations = self._first if table is self.opening else self._examinations(table)
             if problems := _file_problems(examinations):
                 raise Refusal(*problems)
