@@ -60,6 +60,8 @@ class Column:
     warnings: Flags = field(default_factory=dict)
     choices: Choices | None = None
     """The same values, if the finding has choices."""
+    is_plain: bool = False
+    """True only if no cell needed the parser, so that none has a unit or a sign such as >."""
 
 
 def given_texts(table: Table, name: str) -> pl.Series:
@@ -186,7 +188,7 @@ def _plain_numbers(cells: pl.Series, finding: Finding, mark: Callable[[], str | 
     points = cells.str.replace(",", ".", literal=True) if has_commas else cells
     values = points.cast(pl.Float64, strict=False).to_numpy(writable=True)
     values[np.isinf(values)] = np.nan
-    if is_text and not finding.outside_limits(1000):
+    if is_text and not finding.outside_limits(1000) and (cells.str.len_bytes() >= len("1.000")).any():
         doubtful = cells.str.contains(THOUSANDS_OR_DECIMALS).fill_null(False)
         if doubtful.any() and (decimal := mark()):
             doubtful &= ~cells.str.contains(decimal, literal=True)
@@ -236,7 +238,7 @@ def _read(
     if cells.has_nulls():
         unread = unread & cells.is_not_null().to_numpy()
     if not unread.any():
-        return Column(values)
+        return Column(values, is_plain=True)
 
     raw = as_text(cells.filter(unread))
     spellings = raw if 2 * raw.n_unique() > len(raw) else raw.unique()

@@ -28,7 +28,7 @@ def suspected_codes(
     """The codes in a column of numbers that the user has neither declared nor confirmed."""
     # Who truly counts to 9 more than once also counts 5 to 8.
     nine = is_count and np.count_nonzero(values == 9) > 1 and not ((values > 4) & (values < 9)).any()
-    far = values[(values < 0) | (values >= min(_CHANCE_LIMITS))]
+    far = values.compress((values < 0) | (values >= min(_CHANCE_LIMITS)))
     if not nine and not any((far == code).any() for code in CODES):
         return []
     numbers, counts = np.unique(values[~np.isnan(values)], return_counts=True)

@@ -105,7 +105,7 @@ def _judge_rows(
     """Refusals, warnings and the refused rows. As for one patient, contradictions come once each field is valid."""
     cells = [read[name] for name in binding]
     compared: dict[str, NDArray[Any] | Choices] = {**fields, **choices}
-    across_cells = _mixed_units(table, layout, fields), continued_rows(table, layout, _only(fields, binding))
+    across_cells = _mixed_units(table, layout, read, fields), continued_rows(table, layout, _only(fields, binding))
     aligned = ~any_of(table.refusals.values(), len(table))
     refusals = table.refusals | merged(*(own.refusals for own in cells), *across_cells, among=aligned)
     contradictions = merged(broken_rows(CONTRADICTIONS, compared), among=~any_of(refusals.values(), len(table)))
@@ -152,14 +152,13 @@ def _unknown_words(table: Table, layout: Layout, finding: Finding, column: Colum
     return [Problem("files.columns.unknown_words", finding.name, column=name, words=words)] if words else []
 
 
-def _mixed_units(table: Table, layout: Layout, columns: Columns) -> Flags:
+def _mixed_units(table: Table, layout: Layout, read: Mapping[str, Column], columns: Columns) -> Flags:
     """Beside a lesion of "6.6 cm", a solid part of "3.7" can be either."""
     if not {LESION, SOLID} <= layout.columns.keys() or layout.centimetres or table.options.diameters_in:
         return {}
     flags = {}
     for bare, other in ((SOLID, LESION), (LESION, SOLID)):
-        rows = may_lack_its_unit(bare, columns[LESION], columns[SOLID])
-        if table.frame[layout.columns[other]].dtype.is_numeric() or not rows.any():
+        if read[other].is_plain or not (rows := may_lack_its_unit(bare, columns[LESION], columns[SOLID])).any():
             continue
         beside, own = (as_text(table.frame[layout.columns[field]].filter(rows)) for field in (other, bare))
         rows[rows] = (beside.str.contains("(?i)cm") & ~own.str.contains("(?i)m")).fill_null(False).to_numpy()

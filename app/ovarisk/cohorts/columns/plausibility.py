@@ -102,9 +102,9 @@ def _solid_unit_problems(table: Table, layout: Layout, columns: Columns) -> Iter
     if not column or SOLID in layout.centimetres or _confirmed_as_millimetres(table, column):
         return
     present = columns[SOLID] > 0
-    solid = columns[SOLID][present]
+    solid = columns[SOLID].compress(present)
     # Without lesions, the largest that the checks accept without a warning stands in.
-    large = 10 * solid > (columns[LESION][present] if LESION in columns else 400) + 1
+    large = 10 * solid > (columns[LESION].compress(present) if LESION in columns else 400) + 1
     tiny, decimals = SOLID_PART_UNDER_3_MM.test(solid), solid > np.floor(solid)
     odd_decimals = decimals & ~large & (solid < 15) & (20 * decimals[large].sum() < large.sum())
     if len(solid) >= _FEWEST_JUDGED and tiny.mean() >= 0.2 and large.mean() < 0.1:

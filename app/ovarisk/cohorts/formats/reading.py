@@ -131,7 +131,10 @@ def _read_parquet(stream: BinaryIO, options: ReadOptions) -> Iterator[Table]:
 
 
 def _blank(column: pl.Series) -> pl.Series:
-    return (column.str.strip_chars() == "").fill_null(True) if column.dtype == pl.String else column.is_null()
+    # No space sorts between these two, and comparing takes a fifth as long as stripping.
+    if column.dtype != pl.String or ((column > "!") & (column < "~")).all():
+        return column.is_null()
+    return (column.str.strip_chars() == "").fill_null(True)
 
 
 def _without_blank_rows(table: Table) -> Table:
