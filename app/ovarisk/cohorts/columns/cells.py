@@ -188,7 +188,7 @@ def _plain_numbers(cells: pl.Series, finding: Finding, mark: Callable[[], str | 
     points = cells.str.replace(",", ".", literal=True) if has_commas else cells
     values = points.cast(pl.Float64, strict=False).to_numpy(writable=True)
     values[np.isinf(values)] = np.nan
-    if is_text and not finding.outside_limits(1000) and (cells.str.len_bytes() >= len("1.000")).any():
+    if is_text and not finding.outside_limits(1000):
         doubtful = cells.str.contains(THOUSANDS_OR_DECIMALS).fill_null(False)
         if doubtful.any() and (decimal := mark()):
             doubtful &= ~cells.str.contains(decimal, literal=True)

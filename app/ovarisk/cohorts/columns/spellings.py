@@ -33,7 +33,7 @@ def as_text(cells: pl.Series) -> pl.Series:
     """A column of any type as text."""
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration, pl.Object):
         return pl.Series(cells.name, [None if cell is None else str(cell) for cell in cells.to_list()], pl.String)
-    return cells.cast(pl.String)
+    return cells if cells.dtype == pl.String else cells.cast(pl.String)
 
 
 def stripped(cells: pl.Series) -> pl.Series:
