@@ -27,7 +27,8 @@ PROGRESS_TYPE = b"application/x-ovarisk-progress"
 LEAST_ROOM_BYTES = 400_000_000
 _EXCHANGE = "ovarisk.exchange"
 _SECONDS_BETWEEN_REPORTS = 0.3
-_BYTES_AT_ONCE = 2**18
+# A prediction that arrives meanwhile waits for one piece (benchmarks/serving.py).
+_BYTES_AT_ONCE = 2**16
 
 
 class JobRoute(APIRoute):
