@@ -34,7 +34,7 @@ models: .venv/runtime-installed
 check-install: .venv/tools-installed
 	$(BIN)/python -m scripts.check_install
 
-check-image:  ## Needs root, buildah and debootstrap
+check-image: .venv/tools-installed  ## Needs root, buildah and debootstrap
 	scripts/check_image.sh
 
 pins:  ## Needs uv

@@ -43,5 +43,5 @@ server=$!
 curl --silent --fail --retry 30 --retry-connrefused --retry-delay 1 "http://127.0.0.1:$port/" >/dev/null ||
     { cat "$work/server.log" >&2; exit 1; }
 "${inside[@]}" "${health_check[@]}"
-python3 -m scripts.check_service "http://127.0.0.1:$port"
+.venv/bin/python -m scripts.check_service "http://127.0.0.1:$port"
 echo "The image builds, runs as user 10001, passes its health check and answers the BMJ example."
