@@ -14,7 +14,7 @@ from ovarisk.cohorts.simulator import simulate
 from ovarisk.instruments.registry import load_instruments
 from ovarisk.resources import shipped
 from ovarisk.service.api.assessed import assessed as as_json
-from ovarisk.service.pages.calculator.questions import as_text
+from ovarisk.service.pages.calculator.questions import as_typed
 from tests.support import BMJ
 
 SHIPPED = load_instruments()
@@ -62,7 +62,7 @@ def assessed(examination, threshold=0.1, instruments=SHIPPED, **choices):
 
 def typed(examination):
     """As the form sends it."""
-    return {name: as_text(value) for name, value in examination.items()}
+    return {name: as_typed(value) for name, value in examination.items()}
 
 
 def random_examinations(count, seed, blank=0.0):

@@ -53,7 +53,7 @@ class Maybe(NamedTuple):
 ALWAYS, NEVER = Maybe(True, False), Maybe(False, True)
 
 
-def any_of(statements: Iterable[Maybe]) -> Maybe:
+def at_least_one(statements: Iterable[Maybe]) -> Maybe:
     return reduce(or_, statements)
 
 

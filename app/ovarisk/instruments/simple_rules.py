@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ovarisk.clinical.examination import LESION, SOLID
-from ovarisk.instruments.facts import ALWAYS, MORPHOLOGY, Facts, Maybe, any_of
+from ovarisk.instruments.facts import ALWAYS, MORPHOLOGY, Facts, Maybe, at_least_one
 from ovarisk.instruments.tool import NEITHER, Applied, Tool, present
 from ovarisk.problems import Phrase
 
@@ -21,7 +21,7 @@ class SimpleRules(Tool):
         super().__init__((), LESION, *MORPHOLOGY, *signs)
 
     def apply(self, facts: Facts) -> Applied:
-        benign, malignant = (any_of(features.values()) for features in _features(facts))
+        benign, malignant = (at_least_one(features.values()) for features in _features(facts))
         return self.categorise(
             [(benign & ~malignant, "benign"), (malignant & ~benign, "malignant"), (ALWAYS, "inconclusive")]
         )

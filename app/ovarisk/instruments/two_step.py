@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ovarisk.clinical.examination import LESION
-from ovarisk.instruments.facts import ALWAYS, MORPHOLOGY, Facts, Maybe, any_of
+from ovarisk.instruments.facts import ALWAYS, MORPHOLOGY, Facts, Maybe, at_least_one
 from ovarisk.instruments.interface import Columns, ToolResult
 from ovarisk.instruments.tool import NEITHER, Applied, Tool, present
 from ovarisk.problems import Phrase
@@ -39,7 +39,7 @@ class TwoStep(Tool):
         super().__init__((), LESION, *MORPHOLOGY, *signs, *adnex.inputs, *adnex.optional_inputs)
 
     def apply(self, facts: Facts) -> Applied:
-        return self.categorise([(any_of(_descriptors(facts).values()), "benign"), (ALWAYS, "use_adnex")])
+        return self.categorise([(at_least_one(_descriptors(facts).values()), "benign"), (ALWAYS, "use_adnex")])
 
     def account(self, facts: Facts, answer: Mapping[str, Any]) -> dict[str, Any]:
         descriptors = present(_descriptors(facts))

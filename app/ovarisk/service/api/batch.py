@@ -39,7 +39,7 @@ _PATIENTS = {"type": "array", "items": EXAMINATION_SCHEMA, "maxItems": MOST_PATI
 
 Brief = Annotated[
     bool,
-    Query(description="Leave out a tool's conclusion, grounds and advice, which take nine tenths of its time."),
+    Query(description="Leave out a tool's conclusion, grounds and advice, which take most of its time."),
 ]
 
 

@@ -15,7 +15,7 @@ from ovarisk.service.pages.calculator.questions import (
     EARLIER_DIAMETERS,
     NOTES,
     Question,
-    as_text,
+    as_typed,
     count_masses,
     layout_of,
 )
@@ -33,7 +33,7 @@ class Answers:
         self.messages: dict[str, Message] = {}
         for control, question in self.layout.questions.items():
             text = sent.get(control, "")
-            self.texts[control] = text if text.strip() else as_text(policy.defaults.get(question.finding.name))
+            self.texts[control] = text if text.strip() else as_typed(policy.defaults.get(question.finding.name))
             if self.texts[control]:
                 self._read(question)
         self.folded = {control for control, question in self.layout.questions.items() if self._folds(question)}
@@ -48,7 +48,7 @@ class Answers:
     def chosen(self, question: Question) -> str:
         """The value of the radio button that was pressed. An implied answer presses none."""
         answer = self.value(question.control)
-        return as_text(min(answer, question.finding.counts_up_to or answer) if type(answer) is float else answer)
+        return as_typed(min(answer, question.finding.counts_up_to or answer) if type(answer) is float else answer)
 
     def say(self, control: str, message: Message) -> None:
         """The first error at a question stands."""

@@ -10,7 +10,7 @@ from ovarisk.clinical.doubts import Doubt, beyond
 from ovarisk.problems import Phrase
 from ovarisk.service.pages.calculator.answers import Answers
 from ovarisk.service.pages.calculator.messages import Choice, Message
-from ovarisk.service.pages.calculator.questions import CONFIRMED, as_text
+from ovarisk.service.pages.calculator.questions import CONFIRMED, as_typed
 from ovarisk.service.pages.calculator.units import ASKED_FIRST, which_unit
 
 
@@ -45,7 +45,7 @@ def _is_settled(doubt: Doubt, answers: Answers, position: int, sent: Mapping[str
     first, *_ = about = list(controls.values())
     if doubt.quiet or doubt.problem in ASKED_FIRST:
         return not doubt.quiet or answers.typed[first].unit_given
-    values = urlencode({name: as_text(answers.value(control)) for name, control in controls.items()})
+    values = urlencode({name: as_typed(answers.value(control)) for name, control in controls.items()})
     if sent.get(first + CONFIRMED) == values:
         answers.say(first, Message(Phrase("calculator.form.confirmed"), "note", about, confirmation=values))
         return True

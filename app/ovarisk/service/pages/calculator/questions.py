@@ -60,7 +60,7 @@ def count_masses(controls: Iterable[str]) -> int:
     return min(max([1, *numbers]), MOST_MASSES)
 
 
-def as_text(value: object) -> str:
+def as_typed(value: object) -> str:
     """A value as a form control holds it."""
     if isinstance(value, bool):
         return "yes" if value else "no"
