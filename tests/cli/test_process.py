@@ -39,15 +39,17 @@ def test_a_signal_during_predict_leaves_no_file_of_patients(patients, tmp_path, 
 
 
 @on_linux
-def test_sigterm_during_compare_leaves_no_worker(patients):
+@pytest.mark.parametrize(("name", "status"), [("terminate", 143), ("kill", -9)])
+def test_a_signal_during_compare_leaves_no_worker(patients, tmp_path, name, status):
     arguments = ["compare", patients, "--outcome", "outcome", "--workers", "2", "--repeats", "50"]
-    with subprocess.Popen([*OVARISK, *arguments], stderr=subprocess.DEVNULL) as command:
+    with (tmp_path / "log").open("w") as log, subprocess.Popen([*OVARISK, *arguments], stderr=log) as command:
         parent = psutil.Process(command.pid)
         until(lambda: sum(child.cpu_times().user > 0.3 for child in parent.children()) >= 2, 90)
         children = parent.children(recursive=True)
-        command.terminate()
-    assert command.returncode == 143
+        getattr(command, name)()
+    assert command.returncode == status
     until(lambda: all(map(has_ended, children)))
+    assert "Traceback" not in (tmp_path / "log").read_text()
 
 
 @on_linux

@@ -1,13 +1,18 @@
 """Running many fits: in this process, on local cores or on a Dask cluster. The results are the same."""
 
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
+from itertools import islice
+from threading import Thread
 from typing import TypeVar
 
+import psutil
 from joblib import cpu_count
 from joblib.externals import loky
 from threadpoolctl import ThreadpoolController
@@ -55,13 +60,28 @@ def _numbered(place: int, task: Callable[[], Result]) -> tuple[int, Result]:
 
 def _on_cores(tasks: Iterable[Callable[[], Result]], workers: int) -> Iterator[Result]:
     # Unlike the standard library's pool, this one needs no guard in the caller's script, and can kill its workers.
-    pool = loky.ProcessPoolExecutor(workers)
+    pool = loky.ProcessPoolExecutor(workers, initializer=_end_with, initargs=[os.getpid()])
     try:
-        yield from (each.result() for each in loky.as_completed([pool.submit(task) for task in tasks]))
+        waiting, given = iter(tasks), set[Future[Result]]()
+        # No more than its own queue holds: it prints a traceback if it is killed with others waiting.
+        while given := given | set(map(pool.submit, islice(waiting, 2 * workers - len(given)))):
+            done, given = loky.wait(given, return_when=loky.FIRST_COMPLETED)
+            yield from (each.result() for each in done)
     except loky.BrokenProcessPool:
         raise Refusal(Problem("fitting.study.worker_killed")) from None
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _end_with(parent: int) -> None:
+    """In a worker, whose parent may be killed before it can end it."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def _on_cluster(tasks: Iterable[Callable[[], Result]], address: str) -> Iterator[Result]:
