@@ -12,7 +12,9 @@ from types import FrameType
 from typing import cast
 
 # With a question mark for its minus sign, a number would be misread.
-_IN_ASCII = str.maketrans({"−": "-", "–": "-", "×": "x", "≥": ">=", "≤": "<=", "→": "->", "’": "'", "±": "+/-"})
+_IN_ASCII = str.maketrans(
+    {"−": "-", "–": "-", "×": "x", "≥": ">=", "≤": "<=", "→": "->", "’": "'", "“": '"', "”": '"', "±": "+/-"}
+)
 
 
 class Terminated(BaseException):

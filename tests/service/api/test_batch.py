@@ -2,7 +2,7 @@ import json
 import random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from ovarisk import InvalidExamination, predict
@@ -147,15 +147,19 @@ def test_refusals_take_no_more_room_than_answers_and_each_names_a_cause(site, re
 
 @settings(max_examples=40)
 @given(st.lists(patients(values_for) | patients(lambda _: st.sampled_from(ONLY_JSON)), min_size=5))
-def test_a_refusal_that_is_cut_short_keeps_the_single_calls_first_cause(site, records):
+@example([BMJ | {"papillations": 1e100, "papillary_flow": [1], "ascites": 3}])
+def test_a_refusal_that_is_cut_short_keeps_one_of_the_single_calls_causes(site, records):
     body = json.dumps(records).encode()
     whole = json.loads(batch.answer_batch(site, "adnex", body))["results"]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(batch, "BYTES_FOR_LONG_REFUSALS", -1)
         short = json.loads(batch.answer_batch(site, "adnex", body))["results"]
     for full, cut in zip(whole, short, strict=True):
-        is_long = len(full.get("errors", ())) > 2
-        assert cut == ({"errors": [full["errors"][0], cut["errors"][1]]} if is_long else full)
+        if len({error["detail"] for error in full.get("errors", ())}) > 2:
+            *causes, last = (error in full["errors"] for error in cut["errors"])
+            assert (set(causes), last) == ({True}, False)
+        else:
+            assert cut == full
 
 
 def test_a_large_batch_keeps_its_order(client):

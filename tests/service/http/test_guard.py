@@ -1,5 +1,6 @@
 """Headers, error formats, the path prefix, and limits."""
 
+import asyncio
 import json
 import mimetypes
 import re
@@ -10,9 +11,11 @@ from pathlib import PurePath
 import httpx2
 import pytest
 from fhirclient.models.operationoutcome import OperationOutcome
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import StreamingResponse
 
 from ovarisk.resources import shipped
+from ovarisk.service.http.bodies import answer_body
 from tests.service.hospital import BEARER, HOOK, PREDICT, TOKEN, client_with, routes_of
 from tests.support import BMJ, begun, serving, status_on
 
@@ -172,3 +175,32 @@ def test_other_callers_are_served_while_a_long_body_is_worked_on(monkeypatch, pa
         served.set()
         assert long.result().status_code == 422
     assert set(waited) == {True}
+
+
+def test_a_long_body_whose_caller_left_loses_its_turn_and_a_vast_one_holds_up_no_usual_one():
+    release, answered = threading.Event(), []
+
+    def answer(request, body):
+        answered.append(body[:1])
+        return body[:1] != b"a" or release.wait(10)
+
+    def call(body, leaves=False):
+        messages = [{"type": "http.request", "body": body}, *[{"type": "http.disconnect"}] * leaves]
+
+        async def receive():
+            return messages.pop(0) if messages else await asyncio.Future()
+
+        scope = {"type": "http", "headers": [], "app": client_with().app}
+        return asyncio.ensure_future(answer_body(Request(scope, receive), answer))
+
+    async def calls():
+        first = call(b"a" * 50_000)
+        with pytest.raises(ClientDisconnect):
+            await call(b"b" * 50_000, leaves=True)
+        assert await call(b"c" * 5000)
+        release.set()
+        assert await first
+        assert await call(b"d" * 50_000)
+
+    asyncio.run(calls())
+    assert sorted(answered) == [b"a", b"c", b"d"]

@@ -212,7 +212,7 @@ def _read_answers(table: Table, name: str, finding: Finding, meanings: Mapping[s
         with suppress(InvalidExamination):
             if (position := read(meanings.get(word_key(str(cell)), str(cell).lower())).value) is not None:
                 numbers += _equals(cells, cell) * np.uint8(int(position) + 1)
-    values, unread = numbers - 1.0, numbers == 0
+    values, unread = numbers.astype(float) - 1, numbers == 0
     values[unread] = np.nan
     column = _read(cells, finding, meanings, read, values, unread)
     if not finding.choices:

@@ -111,7 +111,10 @@ class _Answers:
         self._by_columns = brief or not isinstance(instrument, AnyTool)
         self._defaults = site.policy.defaults
         self._known_keys = {*Examination.model_fields, *instrument.variables}
-        self._findings = {**FINDINGS, **instrument.variables}
+        # Not the counts: `allows` is stricter about a vast one than the examination is.
+        self._findings = {
+            name: own for name, own in {**FINDINGS, **instrument.variables}.items() if own.kind != "count"
+        }
         self._stray_keys: set[str] = set()
         self._bytes_left = BYTES_FOR_LONG_REFUSALS
         self._errors = lru_cache(1024)(_errors)

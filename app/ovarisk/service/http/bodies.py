@@ -1,10 +1,10 @@
 """Reading request bodies within limits, and writing JSON."""
 
-from asyncio import get_running_loop, to_thread, wait_for
+import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from time import monotonic
-from typing import Any
+from typing import Any, TypeVar
 
 import jiter
 import orjson
@@ -16,13 +16,16 @@ from ovarisk.problems import Problem
 from ovarisk.service.http.errors import HttpError
 from ovarisk.service.site import site_of
 
+Result = TypeVar("Result")
+
 LEAST_BYTES = 30_000
 LONGEST_PAUSE_SECONDS = 30
 LONGEST_BODY_SECONDS = 600
 _MOST_BYTES_COPIED_HERE = 2**20
 _MOST_BYTES_ANSWERED_HERE = 2000
-# One, so that however many long bodies wait, the event loop has only one rival for the interpreter.
-_ASIDE = ThreadPoolExecutor(1)
+_MOST_BYTES_OF_A_USUAL_BODY = 20_000
+# One thread each: however many bodies wait, the event loop has two rivals, and no usual body waits for a vast one.
+_FOR_USUAL_BODIES, _FOR_VAST_BODIES = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
 
 
 class JsonResponse(JSONResponse):
@@ -53,7 +56,9 @@ async def read_body(request: Request, limit: int | None = None) -> bytes:
     chunks, size = [], 0
     while declared <= limit and size <= limit:
         try:
-            message = await (wait_for(request.receive(), pace.seconds_left(size)) if pace else request.receive())
+            message = await (
+                asyncio.wait_for(request.receive(), pace.seconds_left(size)) if pace else request.receive()
+            )
         except TimeoutError:
             raise HttpError(408, Problem("service.requests.too_slow"), headers={"Connection": "close"}) from None
         if message["type"] == "http.disconnect":
@@ -62,7 +67,7 @@ async def read_body(request: Request, limit: int | None = None) -> bytes:
         size += len(chunks[-1])
         if size <= limit and not message.get("more_body"):
             # Copying a large body would hold up single predictions.
-            return await to_thread(b"".join, chunks) if size > _MOST_BYTES_COPIED_HERE else b"".join(chunks)
+            return await asyncio.to_thread(b"".join, chunks) if size > _MOST_BYTES_COPIED_HERE else b"".join(chunks)
         pace = pace or Pace()
     raise HttpError(413, Problem("service.requests.too_large", limit=limit))
 
@@ -72,7 +77,23 @@ async def answer_body(request: Request, answer: Callable[[Request, bytes], Respo
     body = await read_body(request)
     if len(body) <= _MOST_BYTES_ANSWERED_HERE:
         return answer(request, body)
-    return await get_running_loop().run_in_executor(_ASIDE, answer, request, body)
+    thread = _FOR_USUAL_BODIES if len(body) <= _MOST_BYTES_OF_A_USUAL_BODY else _FOR_VAST_BODIES
+    return await while_caller_waits(request, thread.submit(answer, request, body))
+
+
+async def while_caller_waits(request: Request, work: Future[Result]) -> Result:
+    """The work's result. If the caller leaves first, work that has not begun never does. Read the body first."""
+    # With the body read, the only message left to come is that the caller has gone.
+    gone: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
+    done = asyncio.wrap_future(work)
+    try:
+        await asyncio.wait([done, gone], return_when=asyncio.FIRST_COMPLETED)
+        if not done.done():
+            raise ClientDisconnect
+        return done.result()
+    finally:
+        done.cancel()
+        gone.cancel()
 
 
 def parse_json(body: bytes) -> Any:

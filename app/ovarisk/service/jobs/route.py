@@ -14,7 +14,7 @@ from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive, Scope, Send
 
-from ovarisk.service.http.bodies import Pace
+from ovarisk.service.http.bodies import Pace, while_caller_waits
 from ovarisk.service.http.guard import AFTER_PROGRESS, TRUE_STATUS
 from ovarisk.service.jobs.pool import Pool, busy
 from ovarisk.service.jobs.worker import Job
@@ -57,22 +57,17 @@ async def run_job(
     assert not _, "arguments go by position"
     exchange: _Exchange = request.scope[_EXCHANGE]
     job = Job((request.headers.get("authorization"), request.client and request.client.host), function, arguments)
-    done = asyncio.wrap_future(exchange.pool.submit(job))
-    # With the body read, the only message left to come is that the caller has gone.
-    gone = asyncio.ensure_future(request.receive())
+    ended = asyncio.ensure_future(while_caller_waits(request, exchange.pool.submit(job)))
     try:
         while True:
-            await asyncio.wait([done, gone], timeout=_SECONDS_BETWEEN_REPORTS, return_when=asyncio.FIRST_COMPLETED)
-            if done.done():
-                return done.result()  # type: ignore[no-any-return]
-            if gone.done():
-                raise ClientDisconnect
+            await asyncio.wait([ended], timeout=_SECONDS_BETWEEN_REPORTS)
+            if ended.done():
+                return ended.result()  # type: ignore[no-any-return]
             if "ovarisk-progress" in request.headers:
                 await exchange.say({"waiting": exchange.pool.ahead_of(job), **job.progress._asdict()})
     finally:
         exchange.pool.withdraw(job)
-        done.cancel()
-        gone.cancel()
+        ended.cancel()
 
 
 class _Exchange:
