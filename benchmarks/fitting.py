@@ -51,7 +51,7 @@ def against_release(seed):
                 "-o",
                 Path(folder, "model.json"),
             ]
-            (ours, _), (released, _) = best_runs([command, ["env", f"PYTHONPATH={folder}/app", *command]], 3)
+            (ours, _), (released, _) = best_runs([command, ["env", f"PYTHONPATH={folder}/app", *command]], 5)
             report_speedup(f"`fit --method {method}` with ranges, {name}", ours, f"release {RELEASE}", released, 3)
 
 

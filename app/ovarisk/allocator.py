@@ -17,8 +17,8 @@ def reuse_freed_memory() -> None:
         mallopt(_M_ARENA_MAX, 1)
 
 
-def return_freed_memory() -> None:
-    """Otherwise polars keeps it, and a study of a million patients passes 500 MB (benchmarks/validation.py).
+def let_polars_keep_no_memory() -> None:
+    """Otherwise a study of a million patients passes 500 MB (benchmarks/validation.py).
 
     Call it before polars is imported. A parent process that uses polars has set the variable too, so it is replaced.
     """

@@ -11,7 +11,7 @@ from importlib import import_module
 from types import ModuleType
 
 from ovarisk import __version__
-from ovarisk.allocator import return_freed_memory, reuse_freed_memory
+from ovarisk.allocator import let_polars_keep_no_memory, reuse_freed_memory
 from ovarisk.cli.process import (
     Terminated,
     drop_what_cannot_be_written,
@@ -37,6 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status: 2 if its input was refused or it failed, so 1 is the command's own."""
     # Searching the libraries' objects for garbage at exit would make a small job a fifth slower (benchmarks/files.py).
     atexit.register(gc.freeze)
+    reuse_freed_memory()
     spell_out_what_cannot_be_encoded()
     try:
         with signals_as_exceptions():
@@ -69,9 +70,7 @@ def _parse(argv: Sequence[str]) -> Namespace:
         # Only the chosen command is imported: the others' libraries take seconds to load.
         if name in argv[:1]:
             if name in ("validate", "recalibrate"):
-                return_freed_memory()
-            else:
-                reuse_freed_memory()
+                let_polars_keep_no_memory()
             module = _imported(f"{__name__}.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
