@@ -121,3 +121,11 @@ def test_a_search_ends_where_no_fitted_move_helps_though_score_tests_mislead(see
 
     kept = set(StepwiseSelector().fit(findings, later).selected_)
     assert min(aic(kept ^ {name}) for name in findings.columns) > aic(kept) - 0.1
+
+
+def test_a_selector_names_and_restores_its_columns():
+    random = np.random.default_rng(0)
+    points = random.normal(size=(200, 3))
+    selector = R1USelector(most=1).fit(points, points[:, 1] + random.normal(size=200) > 0)
+    assert selector.get_feature_names_out(["a", "b", "c"]).tolist() == ["b"]
+    np.testing.assert_array_equal(selector.inverse_transform(selector.transform(points)), points * [0, 1, 0])

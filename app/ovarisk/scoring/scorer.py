@@ -252,9 +252,9 @@ class Model:
 
         def fall(name: str) -> Floats:
             falls, rows = np.zeros(len(columns[name])), np.flatnonzero(columns[name] == 1)
-            present = self._rows(columns, rows)
-            absent = present | {name: np.zeros(len(rows))}
-            falls[rows] = self.risks(absent)["malignancy"] - self.risks(present)["malignancy"]
+            both = self._rows(columns, np.tile(rows, 2)) | {name: np.repeat([0.0, 1.0], len(rows))}
+            absent, present = self.risks(both)["malignancy"].reshape(2, len(rows))
+            falls[rows] = absent - present
             return falls
 
         found = self._cautions.of_columns(columns, fall)

@@ -14,7 +14,7 @@ from ovarisk.learning.sample import Patients, Sample, training_sample
 from ovarisk.learning.selection.selector import Selector, c_indexes
 from ovarisk.learning.selection.stepwise import Criterion, Direction, Search
 from ovarisk.learning.solvers.penalised import WEAK_RIDGE, refits
-from ovarisk.learning.variables import Variable
+from ovarisk.learning.variables import Array, Variable
 
 REPEATS = 20
 
@@ -75,10 +75,17 @@ def _ranked(sample: Sample, sets: Sequence[Sequence[str]]) -> list[RankedSet]:
         design, found = features.design(names), []
         for batch in batches:
             by_fold = refits(design, targets, WEAK_RIDGE, ~np.concatenate(batch), 0.02).reshape(-1, *batch.shape)
-            risks, normaliser = softmax(logits := (by_fold * batch).sum(axis=2))
-            by_class = enumerate([-normaliser, *risks]) if len(risks) > 1 else [(1, logits[0])]
-            found += [c_indexes(sample.outcomes == place, risk) for place, risk in by_class]
+            scores = _scores_by_class((by_fold * batch).sum(axis=2))
+            found += [c_indexes(sample.outcomes == place, own) for place, own in scores.items()]
         return float(np.concatenate(found).mean())
 
     ranked = [RankedSet(list(names), c_index(names)) for names in sets]
     return sorted(ranked, key=lambda each: (-each.c_index, len(each.predictors)))
+
+
+def _scores_by_class(logits: Array) -> dict[int, Array]:
+    """What orders the patients as each class's risk does. Of two classes, one is enough."""
+    if len(logits) == 1:
+        return {1: logits[0]}
+    risks, normaliser = softmax(logits)
+    return dict(enumerate([-normaliser, *risks]))

@@ -7,8 +7,7 @@ from typing import Any, Self
 import narwhals as nw
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ovarisk.learning.sample import Patients, Sample, training_sample
@@ -30,7 +29,8 @@ def c_indexes(events: Array, scores: Array) -> Array:
     return np.asarray((rank_sums - cases * (cases + 1) / 2) / (cases * (len(events) - cases)))
 
 
-class Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+# Importing SelectorMixin would add a twentieth to a fit's time (benchmarks/fitting.py).
+class Selector(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn transformer that keeps whole variables. After `fit`, `selected_` names them."""
 
     variables: Sequence[Variable] | None
@@ -46,11 +46,26 @@ class Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Any) -> Any:
         """The selected columns. A frame stays a frame, so that the next step still knows their names and kinds."""
-        if not nw.dependencies.is_into_dataframe(X):
-            return super().transform(X)
         kept = self.get_support(indices=True).tolist()
+        if not nw.dependencies.is_into_dataframe(X):
+            return validate_data(self, X, dtype=None, accept_sparse="csr", reset=False)[:, kept]
         validate_data(self, X, skip_check_array=True, reset=False)
         return nw.from_native(X, eager_only=True)[:, kept].to_native()
+
+    def inverse_transform(self, X: Any) -> Any:
+        """With zeros in the columns that were left out."""
+        from sklearn.feature_selection import SelectorMixin
+
+        return SelectorMixin.inverse_transform(self, X)
+
+    def get_support(self, indices: bool = False) -> Array:
+        """Which columns are selected, as a mask or as their positions."""
+        check_is_fitted(self, "selected_")
+        mask = np.array([variable.name in self.selected_ for variable in self.variables_])
+        return np.flatnonzero(mask) if indices else mask
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
+        return np.asarray(super().get_feature_names_out(input_features)[self.get_support()])
 
     def proposals(self, sample: Sample) -> list[list[str]]:
         """Sets worth comparing by cross-validation."""
@@ -59,10 +74,6 @@ class Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def _for_any_pair(self, sample: Sample) -> list[str]:
         pairs = (sample.dichotomy([first], [second]) for first, second in combinations(range(len(sample.classes)), 2))
         return list(dict.fromkeys(name for pair in pairs for name in self.select(pair)))
-
-    def _get_support_mask(self) -> Array:
-        check_is_fitted(self, "selected_")
-        return np.array([variable.name in self.selected_ for variable in self.variables_])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
