@@ -5,6 +5,7 @@ import secrets
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -47,7 +48,14 @@ def run_measured(command, statuses=(0,)):
 
 def best_runs(commands, repeats):
     """Each command's shortest run and largest memory, with the commands taking turns."""
-    runs = np.array([[run_measured(command) for command in commands] for _ in range(repeats)])
+
+    def run(command):
+        # A path at the end is the output. Replacing the last run's file is no part of the job.
+        if isinstance(command[-1], Path):
+            command[-1].unlink(missing_ok=True)
+        return run_measured(command)
+
+    runs = np.array([list(map(run, commands)) for _ in range(repeats)])
     return list(zip(runs[..., 0].min(axis=0), runs[..., 1].max(axis=0), strict=True))
 
 
