@@ -88,14 +88,9 @@ class _Model(NamedTuple):
 
     def errors_with_each(self, columns: Array) -> Array:
         """The leave-one-out errors (features, gammas, patients) after `adding` any one feature."""
-        # In place: a selection among many variables spends a tenth of its time here (benchmarks/fitting.py).
-        gain = self.unexplained * (-1 / (1 / R1U_GAMMAS[:, None] + self.unexplained @ columns[..., None]))
-        errors = gain * (columns @ self.residuals.T)[..., None]
-        errors += self.residuals
-        gain *= self.unexplained
-        gain += self.slack
-        errors /= gain
-        return np.asarray(errors)
+        gain = self.unexplained / (1 / R1U_GAMMAS[:, None] + self.unexplained @ columns[..., None])
+        residuals = self.residuals - gain * (columns @ self.residuals.T)[..., None]
+        return np.asarray(residuals / (self.slack - gain * self.unexplained))
 
     def adding(self, columns: Array, places: Sequence[int]) -> "_Model":
         """Each feature z adds zz' to the kernel matrix, which takes Mz z'M / (1 / gamma + z'Mz) from M."""
