@@ -9,6 +9,7 @@ import numpy as np
 from joblib import cpu_count
 from numpy.typing import NDArray
 
+from ovarisk.clinical.bands import DEFAULT_THRESHOLD
 from ovarisk.clinical.outcomes import BENIGN, pair_name
 from ovarisk.evaluation.bootstrap import Floats, Statistic, bootstrap, interval, ratio
 from ovarisk.evaluation.calibration import Calibration, calibration_statistic
@@ -20,9 +21,6 @@ from ovarisk.studies.development.cross_validation import HeldOut
 from ovarisk.studies.development.patients import Development
 from ovarisk.studies.development.plan import Plan
 from ovarisk.studies.development.workers import on_one_thread
-
-THRESHOLD = 0.1
-"""The usual risk of malignancy for referral, at which sensitivity and specificity are given."""
 
 _SUSPICIOUS_AUC = 0.995
 _AT_THRESHOLD = ("sensitivity", "specificity")
@@ -98,7 +96,10 @@ def _over_repeats(repeats: Sequence[Predictions], folds: NDArray[np.intp]) -> St
     groups = [(each, np.flatnonzero(own == fold)) for each, own in by_repeat for fold in np.unique(own)]
     within = [(rows, _concordant_sets(each.of(rows))) for each, rows in groups]
     calibrations = [calibration_statistic(*each.against_rest[each.target]) for each in repeats]
-    events, reaches = repeats[0].outcomes > 0, np.mean([each.target_risk >= THRESHOLD for each in repeats], axis=0)
+    events, reaches = (
+        repeats[0].outcomes > 0,
+        np.mean([each.target_risk >= DEFAULT_THRESHOLD for each in repeats], axis=0),
+    )
     right, sides = (
         np.column_stack([reaches * events, (1 - reaches) * ~events]),
         np.column_stack([events, ~events]) * 1.0,

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
+from ovarisk.clinical.bands import DEFAULT_THRESHOLD
 from ovarisk.clinical.outcomes import BENIGN, outcome_label, pair_name
 from ovarisk.learning.export import ModelParts
 from ovarisk.problems import Phrase, Problem
@@ -11,7 +12,7 @@ from ovarisk.scoring.card import Card, Performance, SampleSize
 from ovarisk.scoring.model_file import ModelFile
 from ovarisk.studies.development.cross_validation import design_phrase
 from ovarisk.studies.development.patients import Development
-from ovarisk.studies.development.ranking import THRESHOLD, target_of
+from ovarisk.studies.development.ranking import target_of
 from ovarisk.studies.fitting.formula import FittedFormula
 from ovarisk.studies.loading.description import describe
 from ovarisk.wording.readers import RECORD
@@ -78,7 +79,9 @@ def headed(measures: Mapping[str, Any], classes: list[str]) -> Iterator[tuple[st
         else:
             yield f"{heading}, {target}", measures[key]
     if "sensitivity" in measures:
-        yield from ((f"{key.capitalize()} at {THRESHOLD:.0%}", measures[key]) for key in ("sensitivity", "specificity"))
+        yield from (
+            (f"{key.capitalize()} at {DEFAULT_THRESHOLD:.0%}", measures[key]) for key in ("sensitivity", "specificity")
+        )
     if len(classes) > 2:
         yield "Polytomous c-index", measures["pdi"]
         for first, second in combinations(classes, 2):

@@ -8,6 +8,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
+from ovarisk.clinical.bands import DEFAULT_THRESHOLD
 from ovarisk.clinical.outcomes import BENIGN, MALIGNANT, outcome_label
 from ovarisk.evaluation.bootstrap import Estimate, Floats
 from ovarisk.learning import Variable
@@ -16,7 +17,7 @@ from ovarisk.scoring.scorer import Model
 from ovarisk.scoring.terms import Categories, Coefficient, Term
 from ovarisk.studies.development.cross_validation import design_phrase
 from ovarisk.studies.development.patients import typical
-from ovarisk.studies.development.ranking import THRESHOLD, as_predictions
+from ovarisk.studies.development.ranking import as_predictions
 from ovarisk.studies.fitting.formula import FittedFormula
 from ovarisk.studies.fitting.local_card import headed
 from ovarisk.wording.reports.document import render_report
@@ -39,7 +40,7 @@ class Instability(NamedTuple):
 
 def fit_report(model: Model, formulas: Sequence[FittedFormula], results: Mapping[str, Any]) -> str:
     sections = [_section(model, fitted, formula) for fitted, formula in zip(formulas, model.file.formulas, strict=True)]
-    return render_report("fit.html", file=model.file, results=results, sections=sections, threshold=THRESHOLD)
+    return render_report("fit.html", file=model.file, results=results, sections=sections, threshold=DEFAULT_THRESHOLD)
 
 
 def _section(model: Model, fitted: FittedFormula, formula: Formula) -> dict[str, Any]:
@@ -135,6 +136,10 @@ def _instability(model: Model, columns: Mapping[str, Any], title: str) -> Instab
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_formatter(PercentFormatter(1))
 
-    crossing = float(np.mean((low < THRESHOLD) & (high >= THRESHOLD))) if model.file.classes[0] == BENIGN else None
+    crossing = (
+        float(np.mean((low < DEFAULT_THRESHOLD) & (high >= DEFAULT_THRESHOLD)))
+        if model.file.classes[0] == BENIGN
+        else None
+    )
     panel = image(draw), "Each patient's range of risks in the refits, against her risk by the model"
     return Instability(float(np.abs(drawn - risk).mean()), crossing, panel)
