@@ -16,8 +16,6 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 failed = []
 for area in sys.argv[1:] or AREAS:
     print(f"\n## {area}", flush=True)
-    if area != "interfaces":
-        print("\n| path | ovarisk | peer | ratio |\n|---|---|---|---|", flush=True)
     if subprocess.run([sys.executable, "-m", f"benchmarks.{area}"]).returncode:
         failed.append(area)
 if failed:

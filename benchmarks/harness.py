@@ -5,6 +5,7 @@ import secrets
 import subprocess
 import sys
 import time
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -66,8 +67,15 @@ def duration(seconds):
     raise AssertionError
 
 
+@cache
+def heading(*cells):
+    """Start a table, unless it has been started."""
+    print(f"\n| {' | '.join(cells)} |\n{'|---' * len(cells)}|")
+
+
 def report(path, ours, peer="", ratio="", target="", met=None):
     """Print one row of a table in docs/speed.md. A missed target is for whoever runs it, on standard error."""
+    heading("path", "ovarisk", "peer", "ratio")
     print(f"| {path} | {ours} | {peer} | {ratio} |", flush=True)
     if met is not None and not met:
         print(f"Missed: {path}: {ratio or ours}, where the target is {target}", file=sys.stderr)

@@ -9,7 +9,7 @@ import polars as pl
 import pyreadstat
 
 from benchmarks.files import as_clinics_write_it, with_the_tools_findings
-from benchmarks.harness import OVARISK, best_seconds, duration, new_seed, run_measured
+from benchmarks.harness import OVARISK, best_seconds, duration, heading, new_seed, run_measured
 from ovarisk.clinical.examination import FINDINGS
 from ovarisk.cohorts.formats.reading import read_table
 from ovarisk.cohorts.formats.writing import write_frames
@@ -38,10 +38,6 @@ WRITERS = {
     "SPSS": pyreadstat.write_sav,
 }
 SCORINGS = [*((name, "adnex") for name in WRITERS), *(("CSV", own) for own in ("o-rads", "rmi-1", "roma"))]
-
-
-def heading(*cells):
-    print(f"\n| {' | '.join(cells)} |\n{'|---' * len(cells)}|")
 
 
 def row(name, *calls, repeats=2):
