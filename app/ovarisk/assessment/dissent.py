@@ -21,6 +21,7 @@ def tool_answers(
     answers, dissent = {}, list[Phrase]()
     checked = checked._replace(values=Facts.of(checked.values))
     for tool in tools:
+        # Most charts lack a tool's inputs, and seeing that spares a CDS call a tenth (benchmarks/serving.py).
         if None not in map(checked.values.get, tool.inputs) and not tool.missing(checked.values):
             answers[tool.id] = tool_answer(tool, checked)
             dissent += _set_against(decision, tool, answers[tool.id])

@@ -67,19 +67,17 @@ class Tool:
         """Headings with their lines: enough to apply it by hand."""
 
     def missing(self, values: Values) -> list[str]:
-        return list(self.once_for_her_kind(values, "missing", lambda facts: list(self._applied(facts).missing)))
+        return list(self.once_for_her_kind(values, "missing", lambda facts: self._applied(facts).missing))
 
     def questions(self, values: Values) -> list[str]:
         """The unanswered questions that can still change anything that it says."""
         return self.missing(values)
 
     def result(self, values: Values) -> ToolResult:
-        # An index differs within a kind.
-        shared = (
-            self.once_for_her_kind(values, "result", self._result)
-            if self.categories
-            else self._result(Facts.of(values))
-        )
+        if not self.categories:
+            # An index differs within a kind.
+            return self._result(Facts.of(values))
+        shared = self.once_for_her_kind(values, "result", self._result)
         return {**shared, "caveats": [*shared["caveats"]]}
 
     def once_for_her_kind(self, values: Values, name: str, work: Callable[[Facts], _Kept]) -> _Kept:

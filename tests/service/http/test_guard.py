@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import StreamingResponse
 
 from ovarisk.resources import shipped
-from ovarisk.service.http.bodies import answer_body
+from ovarisk.service.http.side_threads import answer_body
 from tests.service.hospital import BEARER, HOOK, PREDICT, TOKEN, client_with, routes_of
 from tests.support import BMJ, begun, serving, status_on
 

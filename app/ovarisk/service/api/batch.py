@@ -139,14 +139,8 @@ class _Answers:
                 self._stray_keys.update(strays)
             elif self._bytes_left < 0 or not self._stray_keys.issuperset(strays):
                 return self._errors((Problem("examination.unknown_key", strays[0][:_LONGEST_KEY]), _CUT_SHORT))
-        if self._bytes_left < 0 and type(record) is dict:
-            # Three faults are enough to know that it is cut short, at a tenth of the cost of finding them all.
-            faults = (own.refused for name, own in self._findings.items() if not own.allows(record.get(name)))
-            if (
-                len(first := list(islice(faults, _MOST_CAUSES_IN_A_SHORT_REFUSAL + 1)))
-                > _MOST_CAUSES_IN_A_SHORT_REFUSAL
-            ):
-                return self._errors((first[0], _CUT_SHORT))
+        if self._bytes_left < 0 and type(record) is dict and (cause := self._first_of_many_faults(record)):
+            return self._errors((cause, _CUT_SHORT))
         try:
             answer = predict(record, self._instrument)
             if self._keys:
@@ -159,6 +153,12 @@ class _Answers:
         text = self._errors(problems if self._bytes_left >= 0 else (problems[0], _CUT_SHORT))
         self._bytes_left -= len(text)
         return text
+
+    def _first_of_many_faults(self, record: dict[str, Any]) -> Problem | None:
+        """Three faults show that a refusal is cut short, at a tenth of the cost of finding them all."""
+        faults = (own.refused for name, own in self._findings.items() if not own.allows(record.get(name)))
+        first = list(islice(faults, _MOST_CAUSES_IN_A_SHORT_REFUSAL + 1))
+        return first[0] if len(first) > _MOST_CAUSES_IN_A_SHORT_REFUSAL else None
 
 
 def _errors(problems: tuple[Problem, ...]) -> str:

@@ -21,7 +21,7 @@ from ovarisk.prediction import Prediction, Predictions, ToolPrediction, predict,
 from ovarisk.scoring.model_file import ModelDescription, ModelSummary
 from ovarisk.scoring.scorer import Model, ModelIdentity
 from ovarisk.service.api.assessed import Assessed, Case, assessed
-from ovarisk.service.http.bodies import JsonResponse, answer_body, parse_json, read_body
+from ovarisk.service.http.bodies import JsonResponse, parse_json, read_body
 from ovarisk.service.http.direct_route import direct
 from ovarisk.service.http.openapi import (
     EXAMINATION_SCHEMA,
@@ -32,6 +32,7 @@ from ovarisk.service.http.openapi import (
     problem_responses,
     schema_of,
 )
+from ovarisk.service.http.side_threads import answer_body
 from ovarisk.service.site import SiteOf, note_models, site_of
 from ovarisk.wording.verdict import Decided, DecisionWords, Lead
 

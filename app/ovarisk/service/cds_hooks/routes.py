@@ -25,9 +25,10 @@ from ovarisk.service.cds_hooks.prefetch import (
 from ovarisk.service.cds_hooks.scans import read_chart
 from ovarisk.service.fhir.examples import EXAMPLE_RESPONSE
 from ovarisk.service.fhir.resources import shaped
-from ovarisk.service.http.bodies import JsonResponse, answer_body, parse_json
+from ovarisk.service.http.bodies import JsonResponse, parse_json
 from ovarisk.service.http.direct_route import direct
 from ovarisk.service.http.openapi import json_body, problem_responses, schema_of
+from ovarisk.service.http.side_threads import answer_body
 from ovarisk.service.site import SiteOf, note_models, site_of
 from ovarisk.wording.readers import RECORD
 

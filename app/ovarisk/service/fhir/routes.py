@@ -13,10 +13,11 @@ from ovarisk.service.fhir.examples import EXAMPLE_RESPONSE
 from ovarisk.service.fhir.questionnaire import QUESTIONNAIRE_URL, is_ours, may_be_ours, questionnaire
 from ovarisk.service.fhir.resources import PARAMETERS, RESPONSE, Parameters, QuestionnaireResponse, shaped
 from ovarisk.service.fhir.risk_assessment import RiskAssessment, risk_assessment
-from ovarisk.service.http.bodies import JsonResponse, answer_body, parse_json
+from ovarisk.service.http.bodies import JsonResponse, parse_json
 from ovarisk.service.http.direct_route import direct
 from ovarisk.service.http.error_responses import FHIR_JSON, OperationOutcome
 from ovarisk.service.http.openapi import MODEL_ID_PARAMETER, json_body, problem_responses, schema_of
+from ovarisk.service.http.side_threads import answer_body
 from ovarisk.service.site import SiteOf, note_models, site_of
 
 

@@ -1,31 +1,23 @@
 """Reading request bodies within limits, and writing JSON."""
 
 import asyncio
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 import jiter
 import orjson
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse
 
 from ovarisk.errors import Refusal
 from ovarisk.problems import Problem
 from ovarisk.service.http.errors import HttpError
 from ovarisk.service.site import site_of
 
-Result = TypeVar("Result")
-
 LEAST_BYTES = 30_000
 LONGEST_PAUSE_SECONDS = 30
 LONGEST_BODY_SECONDS = 600
 _MOST_BYTES_COPIED_HERE = 2**20
-_MOST_BYTES_ANSWERED_HERE = 2000
-_MOST_BYTES_OF_A_USUAL_BODY = 20_000
-# One thread each: however many bodies wait, the event loop has two rivals, and no usual body waits for a vast one.
-_FOR_USUAL_BODIES, _FOR_VAST_BODIES = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
 
 
 class JsonResponse(JSONResponse):
@@ -70,30 +62,6 @@ async def read_body(request: Request, limit: int | None = None) -> bytes:
             return await asyncio.to_thread(b"".join, chunks) if size > _MOST_BYTES_COPIED_HERE else b"".join(chunks)
         pace = pace or Pace()
     raise HttpError(413, Problem("service.requests.too_large", limit=limit))
-
-
-async def answer_body(request: Request, answer: Callable[[Request, bytes], Response]) -> Response:
-    """A long body, such as a chart of many scans, can take half a second. Other callers are served meanwhile."""
-    body = await read_body(request)
-    if len(body) <= _MOST_BYTES_ANSWERED_HERE:
-        return answer(request, body)
-    thread = _FOR_USUAL_BODIES if len(body) <= _MOST_BYTES_OF_A_USUAL_BODY else _FOR_VAST_BODIES
-    return await while_caller_waits(request, thread.submit(answer, request, body))
-
-
-async def while_caller_waits(request: Request, work: Future[Result]) -> Result:
-    """The work's result. If the caller leaves first, work that has not begun never does. Read the body first."""
-    # With the body read, the only message left to come is that the caller has gone.
-    gone: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
-    done = asyncio.wrap_future(work)
-    try:
-        await asyncio.wait([done, gone], return_when=asyncio.FIRST_COMPLETED)
-        if not done.done():
-            raise ClientDisconnect
-        return done.result()
-    finally:
-        done.cancel()
-        gone.cancel()
 
 
 def parse_json(body: bytes) -> Any:

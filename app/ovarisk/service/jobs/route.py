@@ -14,8 +14,9 @@ from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive, Scope, Send
 
-from ovarisk.service.http.bodies import Pace, while_caller_waits
+from ovarisk.service.http.bodies import Pace
 from ovarisk.service.http.guard import AFTER_PROGRESS, TRUE_STATUS
+from ovarisk.service.http.side_threads import while_caller_waits
 from ovarisk.service.jobs.pool import Pool, busy
 from ovarisk.service.jobs.worker import Job
 from ovarisk.service.site import Site, site_of

@@ -9,7 +9,7 @@ from ovarisk.assessment.case import MOST_MASSES
 from ovarisk.clinical.examination import LESION
 from ovarisk.errors import Refusal
 from ovarisk.problems import Phrase, Problem
-from ovarisk.service.http.bodies import answer_body
+from ovarisk.service.http.side_threads import answer_body
 from ovarisk.service.pages.calculator import case_file, positions, reasons
 from ovarisk.service.pages.calculator.examples import EXAMPLES
 from ovarisk.service.pages.calculator.form import TOOLS_ASKED, Form
